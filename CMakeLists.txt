@@ -23,7 +23,7 @@ include_directories(harness .)
 
 # Object libraries, because ops, oracles and commands register themselves through the linker.
 find_sources(common_sources harness/base harness/scenario harness/wire)
-add_library(common OBJECT ${common_sources} harness/world/address.c)
+add_library(common OBJECT ${common_sources})
 
 # An op's body calls rdma-core as any program would, so it is held to ordinary warnings.
 # The host takes only the rows, and the optimizer drops the bodies.
@@ -34,7 +34,13 @@ target_compile_options(ops PRIVATE -fno-strict-aliasing)
 target_compile_options(op_rows PRIVATE -fno-strict-aliasing -O1 -Wno-unused-function)
 target_compile_definitions(op_rows PRIVATE OP_ROWS_ONLY)
 
-find_sources(host_sources harness/vm harness/code harness/sync harness/engine harness/kbuild triage)
+find_sources(generator_sources harness/host/generate/recipes)
+target_sources(op_rows PRIVATE ${generator_sources})
+
+find_sources(host_sources
+  harness/host/campaign harness/host/generate harness/host/kernel harness/host/options
+  harness/host/runner harness/host/state harness/host/symbols harness/host/vm
+  triage/export triage/judge triage/minimize triage/pipeline triage/report triage/store triage/sweep)
 add_library(host STATIC ${host_sources})
 target_link_libraries(host PUBLIC PkgConfig::HOST ${ZYDIS})
 
@@ -42,18 +48,18 @@ find_sources(cli_sources harness/cli)
 add_executable(rxefuzz ${cli_sources})
 target_link_libraries(rxefuzz host common op_rows)
 
-add_library(engine_entry OBJECT harness/cli/engines/join.c
-  harness/cli/campaign_options.c harness/cli/command.c harness/cli/options.c)
-add_executable(rxefuzz-afl harness/cli/engines/afl.c)
+add_library(engine_entry OBJECT harness/host/engines/join.c)
+add_executable(rxefuzz-afl harness/host/engines/afl.c)
 target_link_libraries(rxefuzz-afl engine_entry host common op_rows)
-add_library(rxefuzz-afl-mutator MODULE harness/cli/engines/afl_mutator.c)
-add_executable(rxefuzz-libfuzzer harness/cli/engines/libfuzzer.c)
+add_library(rxefuzz-afl-mutator MODULE harness/host/engines/afl_mutator.c)
+add_executable(rxefuzz-libfuzzer harness/host/engines/libfuzzer.c)
 target_link_libraries(rxefuzz-libfuzzer engine_entry host common op_rows ${LIBFUZZER} stdc++ m)
 # libFuzzer finds the mutator among the dynamic symbols.
 set_target_properties(rxefuzz-libfuzzer PROPERTIES ENABLE_EXPORTS ON)
 
-find_sources(agent_sources harness/cover harness/exec harness/oracle harness/runtime harness/world inject)
-list(FILTER agent_sources EXCLUDE REGEX "world/address.c$")
+find_sources(agent_sources
+  harness/guest/cover harness/guest/exec harness/guest/kcore harness/guest/oracle
+  harness/guest/world harness/watch/guest inject)
 make_trampolines(verbs_trampolines ibverbs)
 make_trampolines(cm_trampolines rdmacm)
 add_executable(rxefuzz-agent ${agent_sources} ${verbs_trampolines} ${cm_trampolines})

@@ -1,12 +1,12 @@
 /* Buries a forgotten object in each of the fuzzer's own scenarios, and checks what is left. */
-#include "triage/minimize.h"
+#include "triage/minimize/minimize.h"
 
 #include <signal.h>
 
-#include "scenario/model.h"
-#include "scenario/mutate.h"
+#include "host/generate/model.h"
+#include "host/generate/mutate.h"
+#include "host/runner/machine.h"
 #include "scenario/print.h"
-#include "vm/machine.h"
 
 #define CALLS 60
 

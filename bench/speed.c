@@ -1,10 +1,10 @@
 /* The figures of bench/speed that need one guest and no campaign. Prints them as JSON. */
 #include <signal.h>
 
-#include "engine/feedback.h"
-#include "engine/sensor.h"
-#include "scenario/mutate.h"
-#include "triage/corpus.h"
+#include "host/campaign/sensor.h"
+#include "host/generate/feedback.h"
+#include "host/generate/mutate.h"
+#include "triage/store/corpus.h"
 
 #define ROUNDS 20
 #define PASSES 5

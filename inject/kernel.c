@@ -3,11 +3,11 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "guest/world/idle.h"
+#include "guest/world/probe.h"
 #include "inject/layer.h"
 #include "inject/stack.h"
-#include "world/probe.h"
 #include "scenario/capability.h"
-#include "world/idle.h"
 
 #define MOST_POINTS_A_CALL 4096U
 #define KNOWN_STACKS 256

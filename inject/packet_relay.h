@@ -14,7 +14,7 @@
 #include <stdint.h>
 #include <time.h>
 
-#include "world/change.h"
+#include "guest/world/change.h"
 
 #define RELAY_MOST_RULES 64
 #define RELAY_MOST_HELD 16

@@ -1,7 +1,7 @@
 /* rxefuzz doctor */
-#include "cli/options.h"
 #include "cli/result.h"
-#include "engine/proof.h"
+#include "host/campaign/proof.h"
+#include "host/options/options.h"
 #include "scenario/capability.h"
 
 static const struct usage usage = {

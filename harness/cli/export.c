@@ -3,11 +3,11 @@
 #include <libgen.h>
 
 #include "cli/input.h"
-#include "cli/options.h"
 #include "cli/result.h"
-#include "triage/export.h"
-#include "triage/store.h"
-#include "vm/program.h"
+#include "host/options/options.h"
+#include "host/runner/program.h"
+#include "triage/export/export.h"
+#include "triage/store/store.h"
 
 #define USUAL_RUNS 3
 #define SHOWN_OUTPUT 4000

@@ -1,8 +1,8 @@
 /* rxefuzz findings */
-#include "cli/options.h"
 #include "cli/result.h"
-#include "triage/dossier.h"
-#include "triage/known.h"
+#include "host/options/options.h"
+#include "triage/judge/known.h"
+#include "triage/report/dossier.h"
 
 static const struct usage usage = {
 	.argp.args_doc = "[ID]",

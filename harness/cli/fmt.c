@@ -1,6 +1,6 @@
 /* rxefuzz fmt */
 #include "cli/input.h"
-#include "cli/options.h"
+#include "host/options/options.h"
 #include "scenario/print.h"
 
 static const struct usage usage = {

@@ -4,13 +4,13 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "cli/campaign_options.h"
 #include "cli/result.h"
-#include "engine/figures.h"
-#include "engine/prepare.h"
-#include "engine/supervisor.h"
-#include "triage/known.h"
-#include "triage/store.h"
+#include "host/campaign/figures.h"
+#include "host/campaign/prepare.h"
+#include "host/campaign/supervisor.h"
+#include "host/options/campaign_options.h"
+#include "triage/judge/known.h"
+#include "triage/store/store.h"
 
 enum {
 	OPTION_TIME = FIRST_OWN_OPTION,

@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "scenario/parse.h"
-#include "triage/store.h"
+#include "triage/store/store.h"
 
 static char *finding_dir(const char *work, const char *input)
 {

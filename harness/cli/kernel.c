@@ -3,8 +3,8 @@
 #include <sched.h>
 
 #include "base/deadline.h"
-#include "cli/command.h"
-#include "kbuild/kbuild.h"
+#include "host/kernel/kbuild.h"
+#include "host/options/command.h"
 
 #define MAX_JOBS 1024
 #define DESCRIPTION_LIMIT (1U << 20)

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "base/version.h"
-#include "cli/command.h"
+#include "host/options/command.h"
 
 DECLARE_TABLE(rxefuzz_commands, struct command);
 

@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include "cli/input.h"
-#include "cli/options.h"
 #include "cli/result.h"
+#include "host/options/options.h"
+#include "host/runner/machine.h"
+#include "scenario/join.h"
 #include "scenario/print.h"
-#include "triage/join.h"
-#include "triage/minimize.h"
-#include "vm/machine.h"
+#include "triage/minimize/minimize.h"
 
 #define PLAIN_LINE_EVERY SECONDS(5)
 

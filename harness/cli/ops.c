@@ -1,7 +1,7 @@
 /* rxefuzz ops */
 #include "base/version.h"
-#include "cli/options.h"
 #include "cli/result.h"
+#include "host/options/options.h"
 #include "scenario/value.h"
 
 static const struct usage usage = {

@@ -1,11 +1,11 @@
 /* rxefuzz prune */
-#include "engine/prune.h"
+#include "host/campaign/prune.h"
 
 #include "base/version.h"
-#include "cli/campaign_options.h"
 #include "cli/result.h"
-#include "triage/corpus.h"
-#include "triage/store.h"
+#include "host/options/campaign_options.h"
+#include "triage/store/corpus.h"
+#include "triage/store/store.h"
 
 static const struct usage usage = {
 	.argp = { .doc = "Minimizes the corpus: runs each input, smallest first, and moves those that reach nothing new to pruned/ in the work folder.\v"

@@ -1,11 +1,11 @@
 /* rxefuzz report */
-#include "triage/report.h"
+#include "triage/report/report.h"
 
 #include <errno.h>
 
 #include "base/version.h"
-#include "cli/options.h"
 #include "cli/result.h"
+#include "host/options/options.h"
 
 enum {
 	OPTION_FORMAT = FIRST_OWN_OPTION

@@ -2,12 +2,12 @@
 #include <errno.h>
 
 #include "cli/input.h"
-#include "cli/options.h"
 #include "cli/repro_print.h"
 #include "cli/result.h"
-#include "triage/known.h"
-#include "vm/machine.h"
-#include "vm/record.h"
+#include "host/options/options.h"
+#include "host/runner/machine.h"
+#include "host/runner/provenance.h"
+#include "triage/judge/known.h"
 
 enum {
 	OPTION_RUNS = FIRST_OWN_OPTION,

@@ -3,9 +3,9 @@
 #include <errno.h>
 
 #include "cli/result.h"
+#include "host/symbols/kernel_symbols.h"
 #include "scenario/print.h"
-#include "triage/kernel_symbols.h"
-#include "triage/site.h"
+#include "triage/judge/site.h"
 
 static void print_call(const struct scenario *scenario, const struct report *report, size_t index,
 		       const char *came)

@@ -1,7 +1,7 @@
 /* What 'rxefuzz repro' shows to people. @result is the object that --json would print. */
 #pragma once
 
-#include "triage/runner.h"
+#include "triage/judge/runner.h"
 
 /* Each call with its result, the log with the source lines of @kernel_dir, and the findings. */
 void repro_print_verdict(const struct scenario *scenario, const struct verdict *verdict,

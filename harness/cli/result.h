@@ -1,8 +1,8 @@
 /* How a command ends: its verdict, its JSON object and its exit code. */
 #pragma once
 
-#include "cli/command.h"
-#include "triage/runner.h"
+#include "host/options/command.h"
+#include "triage/judge/runner.h"
 
 /* @untested says why nothing was proved, or is empty. */
 json_t *result_json(const struct findings *findings, const char *untested);

@@ -1,8 +1,8 @@
 /* The options of the commands that run the host's programs in a guest. */
 #pragma once
 
-#include "cli/options.h"
-#include "watch/session.h"
+#include "host/options/options.h"
+#include "watch/host/session.h"
 
 /* For a command's argp. Its parser sets state->child_inputs[0] to a struct session_options. */
 extern const struct argp_child session_argp[];

@@ -5,11 +5,11 @@
 #include "cli/input.h"
 #include "cli/result.h"
 #include "cli/session_options.h"
+#include "scenario/address.h"
 #include "scenario/capability.h"
 #include "scenario/print.h"
-#include "triage/judge.h"
-#include "watch/debugger.h"
-#include "world/address.h"
+#include "triage/judge/judge.h"
+#include "watch/host/debugger.h"
 
 enum {
 	OPTION_GDB = FIRST_JOB_OPTION

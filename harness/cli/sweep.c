@@ -1,18 +1,18 @@
 /* rxefuzz sweep */
-#include "triage/sweep.h"
+#include "triage/sweep/sweep.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "cli/input.h"
-#include "cli/options.h"
 #include "cli/result.h"
+#include "host/options/options.h"
+#include "host/runner/machine.h"
+#include "host/runner/provenance.h"
 #include "scenario/capability.h"
-#include "triage/known.h"
-#include "triage/store.h"
-#include "vm/machine.h"
-#include "vm/record.h"
+#include "triage/judge/known.h"
+#include "triage/store/store.h"
 
 enum {
 	OPTION_FAULTS = FIRST_OWN_OPTION,

@@ -1,8 +1,8 @@
 /* rxefuzz sync */
 #include "base/version.h"
-#include "cli/options.h"
 #include "cli/result.h"
-#include "sync/remote.h"
+#include "host/campaign/remote.h"
+#include "host/options/options.h"
 
 static const struct usage usage = {
 	.argp = { .args_doc = "REMOTE",

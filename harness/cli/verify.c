@@ -2,9 +2,9 @@
 #include <errno.h>
 
 #include "base/version.h"
-#include "cli/options.h"
 #include "cli/result.h"
-#include "vm/program.h"
+#include "host/options/options.h"
+#include "host/runner/program.h"
 
 #define LARGEST_SOURCE (16U << 20)
 

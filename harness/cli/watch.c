@@ -5,13 +5,13 @@
 #include "cli/input.h"
 #include "cli/result.h"
 #include "cli/session_options.h"
+#include "host/runner/provenance.h"
 #include "scenario/print.h"
-#include "triage/known.h"
-#include "triage/store.h"
-#include "vm/record.h"
-#include "watch/program.h"
-#include "watch/replay.h"
-#include "watch/sweep.h"
+#include "triage/judge/known.h"
+#include "triage/store/store.h"
+#include "watch/host/program.h"
+#include "watch/host/replay.h"
+#include "watch/host/sweep.h"
 
 enum {
 	OPTION_SWEEP = FIRST_JOB_OPTION,

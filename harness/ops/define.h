@@ -11,10 +11,10 @@
  */
 #pragma once
 
+#include "guest/exec/step.h"
 #include "ops/expand.h"
-#include "runtime/step.h"
+#include "scenario/address.h"
 #include "scenario/capability.h"
-#include "world/address.h"
 
 /* Shared by every file that includes the definition. */
 #define SHARED __attribute__((weak))

@@ -1,7 +1,8 @@
 # `rxefuzz export` copies the ops' own text into a reproducer, so the host carries that text.
 file(GLOB carried CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-  harness/ops/*.[ch] triage/export/*.c harness/base/util.h harness/world/*.h
-  harness/kbuild/probe/probe_abi.h inject/syscall.c inject/packet_relay.h)
+  harness/ops/*.[ch] triage/export/kit/*.c harness/base/util.h harness/guest/world/*.h
+  harness/scenario/address.h harness/scenario/network.h
+  harness/wire/probe_abi.h inject/syscall.c inject/packet_relay.h)
 set(embeds "")
 set(rows "")
 foreach(path IN LISTS carried)
@@ -19,7 +20,7 @@ list(JOIN functions " " functions)
 
 set(carrier ${PROJECT_BINARY_DIR}/carried_sources.c)
 file(GENERATE OUTPUT ${carrier} CONTENT "#include \"base/embed.h\"
-#include \"triage/export_source.h\"
+#include \"triage/export/source.h\"
 
 ${embeds}
 const struct carried_source carried_sources[] = {

@@ -1,8 +1,8 @@
 /* The executor's own process: its libraries, and its handles. */
 #include <dlfcn.h>
 
+#include "guest/exec/library.h"
 #include "ops/process.h"
-#include "runtime/library.h"
 
 KIND(library, void *, "lib", .flags = KIND_CONTAINER);
 

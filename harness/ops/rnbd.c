@@ -1,9 +1,9 @@
 /* The kernel's own RDMA client and server, rtrs, driven through the block device on top of them. */
 #include "ops/rnbd.h"
 
+#include "guest/world/rnbd.h"
+#include "host/generate/recipe.h"
 #include "ops/support.h"
-#include "scenario/recipe.h"
-#include "world/rnbd.h"
 
 FAMILY(rnbd, NULL);
 

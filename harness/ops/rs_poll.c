@@ -2,9 +2,9 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "guest/world/idle.h"
 #include "ops/rs.h"
 #include "ops/support.h"
-#include "world/idle.h"
 
 #define OP_FAMILY rsocket_family
 

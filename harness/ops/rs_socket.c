@@ -1,7 +1,7 @@
 /* An rsocket's life: making it, connecting it and closing it. */
+#include "guest/exec/threads.h"
 #include "ops/cm_address.h"
 #include "ops/rs.h"
-#include "runtime/threads.h"
 
 #define OP_FAMILY rsocket_family
 

@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <infiniband/verbs.h>
 
+#include "guest/exec/library.h"
 #include "ops/define.h"
 #include "ops/verbs_compat.h"
-#include "runtime/library.h"
 
 FAMILY(verbs, LIBIBVERBS);
 FAMILY(data, LIBIBVERBS);

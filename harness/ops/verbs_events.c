@@ -2,9 +2,9 @@
  */
 #include <stdlib.h>
 
+#include "guest/world/idle.h"
 #include "ops/support.h"
 #include "ops/verbs.h"
-#include "world/idle.h"
 
 #define OP_FAMILY events_family
 

@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-#include "world/idle.h"
+#include "guest/world/idle.h"
 
 /*
  * Call between looks, with *@until zero at first. False once @timeout_ms is up; with a timeout

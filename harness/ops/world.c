@@ -1,7 +1,7 @@
 /* What an administrator can do under a running program. */
+#include "guest/world/change.h"
+#include "host/generate/recipe.h"
 #include "ops/rnbd.h"
-#include "scenario/recipe.h"
-#include "world/change.h"
 
 FAMILY(world, NULL);
 

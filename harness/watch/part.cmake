@@ -1,4 +1,4 @@
-find_sources(watch_sources harness/watch)
+find_sources(watch_sources harness/watch/host)
 target_sources(host PRIVATE ${watch_sources})
 
 # Loaded into every watched process, so it needs nothing but the C library.

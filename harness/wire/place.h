@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/util.h"
-#include "kbuild/probe/probe_abi.h"
+#include "wire/probe_abi.h"
 
 #define LIBRARY_UNITS 4U
 #define MODULE_UNITS 14U

@@ -2,16 +2,16 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "engine/feedback.h"
-#include "scenario/mutate.h"
+#include "host/generate/feedback.h"
+#include "host/generate/mutate.h"
+#include "host/symbols/kernel_symbols.h"
 #include "scenario/parse.h"
 #include "scenario/print.h"
-#include "triage/judge.h"
-#include "triage/kernel_report.h"
-#include "triage/kernel_symbols.h"
-#include "triage/known.h"
-#include "triage/report.h"
-#include "watch/leaks.h"
+#include "triage/judge/judge.h"
+#include "triage/judge/kernel_report.h"
+#include "triage/judge/known.h"
+#include "triage/report/report.h"
+#include "watch/host/leaks.h"
 
 #define CHECK(condition) ((condition) ? (void)0 : abort())
 

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
-#include "vm/accel.h"
+#include "host/vm/accel.h"
 
 #include <cmocka.h>
 

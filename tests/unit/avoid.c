@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdint.h>
 
-#include "engine/avoid.h"
+#include "host/generate/avoid.h"
 #include "scenario/parse.h"
 
 #include <cmocka.h>

@@ -1,5 +1,5 @@
 /* How many guests a machine is given, on made-up /proc and /sys. */
-#include "engine/capacity.h"
+#include "host/campaign/capacity.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

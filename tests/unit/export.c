@@ -9,12 +9,12 @@
 
 #include "base/file.h"
 #include "base/process.h"
-#include "scenario/mutate.h"
+#include "host/generate/mutate.h"
 #include "scenario/parse.h"
-#include "triage/export.h"
-#include "triage/export_plan.h"
-#include "triage/export_program.h"
-#include "triage/export_unit.h"
+#include "triage/export/export.h"
+#include "triage/export/plan.h"
+#include "triage/export/program.h"
+#include "triage/export/unit.h"
 
 static char dir[] = "/tmp/rxefuzz-test-XXXXXX";
 static char path[sizeof(dir) + 16];

@@ -1,5 +1,5 @@
 /* Finding basic blocks and error codes in machine code. */
-#include "code/instructions.h"
+#include "host/symbols/instructions.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -5,7 +5,7 @@
 
 #include "base/rng.h"
 #include "scenario/parse.h"
-#include "triage/judge.h"
+#include "triage/judge/judge.h"
 
 #include <cmocka.h>
 

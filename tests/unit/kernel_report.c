@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/rng.h"
-#include "triage/kernel_report.h"
+#include "triage/judge/kernel_report.h"
 
 #include <cmocka.h>
 

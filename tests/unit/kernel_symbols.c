@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
-#include "triage/kernel_symbols.h"
+#include "host/symbols/kernel_symbols.h"
 
 #include <cmocka.h>
 

@@ -4,11 +4,11 @@
 #include <stdarg.h>
 #include <stdint.h>
 
-#include "scenario/mutate.h"
+#include "host/generate/mutate.h"
+#include "scenario/join.h"
 #include "scenario/parse.h"
 #include "scenario/print.h"
-#include "triage/join.h"
-#include "triage/minimize.h"
+#include "triage/minimize/minimize.h"
 
 #include <cmocka.h>
 

@@ -6,11 +6,11 @@
 
 #include <cmocka.h>
 
-#include "scenario/mutate.h"
+#include "host/generate/mutate.h"
+#include "host/generate/recipe.h"
 #include "scenario/overlap.h"
 #include "scenario/parse.h"
 #include "scenario/print.h"
-#include "scenario/recipe.h"
 
 #define SEEDS 400
 

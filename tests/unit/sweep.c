@@ -1,5 +1,5 @@
 /* The logic of a sweep, over a runner that only pretends to have a guest. */
-#include "triage/sweep.h"
+#include "triage/sweep/sweep.h"
 
 #include <errno.h>
 #include <setjmp.h>

@@ -3,12 +3,12 @@
 #include <stdarg.h>
 #include <stdint.h>
 
-#include "engine/intake.h"
+#include "host/campaign/intake.h"
 #include "scenario/parse.h"
-#include "triage/backlog.h"
-#include "triage/confirm.h"
-#include "triage/history.h"
-#include "triage/store.h"
+#include "triage/judge/confirm.h"
+#include "triage/store/backlog.h"
+#include "triage/store/history.h"
+#include "triage/store/store.h"
 
 #include <cmocka.h>
 

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "base/rng.h"
-#include "watch/leaks.h"
+#include "watch/host/leaks.h"
 
 #define PID 100
 #define CHILD 101

@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <infiniband/verbs.h>
 
-#include "wire/journal.h"
 #include "watch/preload/symbol.h"
+#include "wire/journal.h"
 
 enum call_class {
 	/* It may make objects, so its site is always needed. */

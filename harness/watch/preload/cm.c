@@ -5,7 +5,7 @@
 #include <rdma/rdma_verbs.h>
 #include <rdma/rsocket.h>
 
-#include "watch/preload/record.h"
+#include "watch/preload/describe.h"
 
 /* Says how a scenario can get at what the id has, should a later call need that. */
 static void record_loans(const struct call *call, const struct rdma_cm_id *id)

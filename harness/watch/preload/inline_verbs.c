@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "watch/preload/record.h"
+#include "watch/preload/describe.h"
 #include "watch/preload/tell.h"
 
 /* A guest has one provider, so every context comes with the same functions. */

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "watch/preload/describe.h"
 #include "watch/preload/inline_verbs.h"
-#include "watch/preload/record.h"
 
 /* The header hides these functions behind macros. */
 #undef ibv_get_device_list

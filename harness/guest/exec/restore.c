@@ -1,0 +1,70 @@
+#include "guest/exec/restore.h"
+
+#include <sys/pidfd.h>
+#include <unistd.h>
+
+#include "guest/exec/child.h"
+#include "guest/oracle/oracle.h"
+#include "guest/world/world.h"
+#include "wire/service.h"
+
+/* A remover is no child of ours, so only its getting stuck can be told. */
+static void await_removers(struct wire *wire)
+{
+	for (pid_t pid; wire->report.head.ending != ENDING_STUCK && (pid = world_find_remover());) {
+		struct child remover = { .pid = pid, .channel = -1, .exit_fd = pidfd_open(pid, 0) };
+
+		if (remover.exit_fd >= 0)
+			child_await(&remover, wire);
+	}
+}
+
+/* In a process of its own, so that the agent lives to tell where it got stuck. */
+static void remake(struct wire *wire)
+{
+	struct child child;
+	struct error error;
+
+	wire->report.head.ending = ENDING_DONE;
+	oracles_watch(0);
+	if (child_fork(&child, wire)) {
+		if (world_restore(&error))
+			wire->report.head.spoiled = true;
+		_exit(0);
+	}
+	child_await(&child, wire);
+	child_reap();
+}
+
+void restore_world(struct wire *wire)
+{
+	struct report_head *head = &wire->report.head;
+	const struct report_head before = *head;
+	pid_t executor = oracles_watched();
+
+	if (head->spoiled)
+		return;
+	head->at_call = NO_CALL;
+	head->at_op = op_find("rdma_link_delete");
+	/* Making it all anew takes longer than any one call. */
+	head->step_wait_ms = 3000;
+	await_removers(wire);
+	if (head->ending != ENDING_STUCK)
+		remake(wire);
+	oracles_watch(executor);
+	if (head->ending == ENDING_STUCK)
+		return;
+
+	bool spoiled = head->spoiled || head->ending != ENDING_DONE;
+
+	*head = before;
+	head->spoiled = spoiled;
+}
+
+static int start(struct wire *wire, struct error *error MAYBE_UNUSED)
+{
+	wire->hello.capabilities |= world_capabilities();
+	return 0;
+}
+
+SERVICE(restore, .start = start, .serve = restore_world);

@@ -1,0 +1,45 @@
+/* The descriptors of this process. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "guest/oracle/oracle.h"
+
+/* The name of the next descriptor but the listing's own, or NULL. */
+static const char *next_fd(DIR *dir)
+{
+	for (const struct dirent *entry; dir && (entry = readdir(dir));)
+		if (entry->d_name[0] != '.' && strtol(entry->d_name, NULL, 10) != dirfd(dir))
+			return entry->d_name;
+	return NULL;
+}
+
+static uint64_t digest(void)
+{
+	struct stat status;
+
+	/* Their number, since Linux 6.2, for a tenth of the cost. */
+	if (!stat("/proc/self/fd", &status) && status.st_size)
+		return (uint64_t)status.st_size;
+
+	auto_closedir DIR *dir = opendir("/proc/self/fd");
+	uint64_t digest = 0;
+
+	for (const char *name; (name = next_fd(dir));)
+		digest = hash_string(digest, name);
+	return digest;
+}
+
+static void list(struct census *census)
+{
+	auto_closedir DIR *dir = opendir("/proc/self/fd");
+
+	for (const char *name; (name = next_fd(dir));) {
+		char target[sizeof(census->items->what)] = "";
+
+		if (readlinkat(dirfd(dir), name, target, sizeof(target) - 1) > 0)
+			census_add(census, "fd", hash_string(hash_string(0, name), target), target);
+	}
+}
+
+ORACLE(fd, .digest = digest, .list = list);

@@ -1,0 +1,54 @@
+/* Pinned pages: the process's own while it lives, and the whole guest's after that. */
+#include <errno.h>
+
+#include "base/file.h"
+#include "guest/kcore/process.h"
+#include "guest/kcore/types.h"
+#include "guest/oracle/oracle.h"
+
+static size_t pinned_at;
+
+static int64_t statistic(const struct text *text, const char *name)
+{
+	const char *found = strstr(text_str(text), name);
+
+	return found ? strtoll(found + strlen(name), NULL, 10) : -1;
+}
+
+/* -1 if the kernel does not say. */
+static int64_t pinned_in_guest(void)
+{
+	auto_text text = { 0 };
+	struct error ignored;
+
+	/* Each CPU keeps small changes to itself until it is asked. */
+	file_set("/proc/sys/vm/stat_refresh", "1");
+	file_read("/proc/vmstat", 1 << 16, &text, &ignored);
+
+	int64_t acquired = statistic(&text, "nr_foll_pin_acquired ");
+
+	return acquired < 0 ? -1 : acquired - statistic(&text, "nr_foll_pin_released ");
+}
+
+static int start(struct error *error)
+{
+	if (pinned_in_guest() < 0)
+		return error_set(error, -ENOENT, "/proc/vmstat does not count pinned pages");
+	return process_record_start(error) ?:
+		       kernel_offset("ib_core", "mm_struct", "pinned_vm", &pinned_at, error);
+}
+
+static uint64_t pinned(void)
+{
+	kernel_address memory = process_memory();
+
+	return memory ? kernel_read_pointer(memory + pinned_at) : (uint64_t)pinned_in_guest();
+}
+
+static void list(struct census *census)
+{
+	census_add_counted(census, "pinned", 0, "page", (int64_t)pinned());
+}
+
+ORACLE(pinned, .traits = ORACLE_KERNEL | ORACLE_PAST_EXIT, .start = start, .digest = pinned,
+       .list = list);

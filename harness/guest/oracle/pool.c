@@ -1,0 +1,157 @@
+/* The objects of each device: rxe's eight pools, or the counters that siw has for six of them. */
+#include <errno.h>
+
+#include "base/hash.h"
+#include "guest/kcore/devices.h"
+#include "guest/kcore/types.h"
+#include "guest/oracle/oracle.h"
+
+#define MOST_SPAN 8192
+
+/* The first holds the contexts themselves. */
+static struct pool {
+	const char *name, *siw_counter;
+	/* From the ib_device, with which each driver's struct begins. 0 if there is none. */
+	size_t count_at, elements_at;
+} pools[] = {
+	{ "uc", "num_ctx", 0, 0 },  { "pd", "num_pd", 0, 0 }, { "ah", NULL, 0, 0 },
+	{ "srq", "num_srq", 0, 0 }, { "qp", "num_qp", 0, 0 }, { "cq", "num_cq", 0, 0 },
+	{ "mr", "num_mr", 0, 0 },   { "mw", NULL, 0, 0 },
+};
+
+static enum rdma_driver_id driver;
+/* The part of a device that holds all the counts, so that one read gets them. */
+static struct {
+	size_t start, end;
+} span = { SIZE_MAX, 0 };
+
+static int find_rxe_pools(struct error *error)
+{
+	size_t count_at = 0, elements_at = 0, pool_at = 0;
+	int err = kernel_offset("rdma_rxe", "rxe_pool", "num_elem", &count_at, error) ?:
+			  kernel_offset("rdma_rxe", "rxe_pool", "xa", &elements_at, error);
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(pools); i++) {
+		auto_free char *member = xasprintf("%s_pool", pools[i].name);
+
+		err = kernel_offset("rdma_rxe", "rxe_dev", member, &pool_at, error);
+		pools[i].count_at = pool_at + count_at;
+		pools[i].elements_at = pool_at + elements_at;
+	}
+	return err;
+}
+
+static int find_siw_counters(struct error *error)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(pools); i++)
+		if (pools[i].siw_counter)
+			err = kernel_offset("siw", "siw_device", pools[i].siw_counter,
+					    &pools[i].count_at, error);
+	return err;
+}
+
+static int find_span(struct error *error)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(pools); i++) {
+		if (!pools[i].count_at)
+			continue;
+		span.start = MIN(span.start, pools[i].count_at);
+		span.end = MAX(span.end, pools[i].count_at + sizeof(uint32_t));
+	}
+	return span.end - span.start > MOST_SPAN ?
+		       error_set(error, -ERANGE, "a device's counts lie too far apart") :
+		       0;
+}
+
+static int start(struct error *error)
+{
+	if (driver)
+		return 0;
+	driver = devices_start(RDMA_DRIVER_SIW, error) ? RDMA_DRIVER_RXE : RDMA_DRIVER_SIW;
+
+	int err = devices_start(driver, error);
+
+	err = err ?: driver == RDMA_DRIVER_SIW ? find_siw_counters(error) : find_rxe_pools(error);
+	return err ?: find_span(error);
+}
+
+static uint32_t pool_count(kernel_address device, const struct pool *pool)
+{
+	return pool->count_at ? kernel_read_u32(device + pool->count_at) : 0;
+}
+
+static uint64_t digest_pools(size_t first, size_t end)
+{
+	auto_xarray_entries found = devices_read(driver);
+	uint64_t digest = 0;
+	uint8_t bytes[MOST_SPAN];
+
+	for (size_t i = 0; i < found.count; i++) {
+		kernel_read(found.at[i].pointer + span.start, bytes, span.end - span.start);
+		for (size_t k = first; k < end; k++) {
+			uint32_t count = 0;
+
+			if (pools[k].count_at)
+				memcpy(&count, bytes + pools[k].count_at - span.start,
+				       sizeof(count));
+			digest = hash_number(digest, count);
+		}
+	}
+	return digest;
+}
+
+static void list_pool(struct census *census, kernel_address device, const struct pool *pool)
+{
+	int32_t count = (int32_t)pool_count(device, pool);
+	char resource[sizeof(census->items->resource)];
+	auto_xarray_entries elements = { 0 };
+
+	if (count <= 0)
+		return;
+
+	uint64_t owner = device_key(device);
+
+	if (pool->elements_at)
+		elements = xarray_read(device + pool->elements_at);
+	SET_TEXT(resource, "pool:%s", pool->name);
+	for (size_t i = 0; i < elements.count; i++)
+		census_add(census, resource, hash_number(owner, elements.at[i].index), pool->name);
+	/* One that is half destroyed is counted, but not listed. */
+	census_add_counted(census, resource, owner, pool->name, count - (int64_t)elements.count);
+}
+
+static void list_pools(struct census *census, size_t first, size_t end)
+{
+	auto_xarray_entries found = devices_read(driver);
+
+	for (size_t i = 0; i < found.count; i++)
+		for (size_t k = first; k < end; k++)
+			list_pool(census, found.at[i].pointer, &pools[k]);
+}
+
+static uint64_t digest_contexts(void)
+{
+	return digest_pools(0, 1);
+}
+
+static void list_contexts(struct census *census)
+{
+	list_pools(census, 0, 1);
+}
+
+static uint64_t digest_objects(void)
+{
+	return digest_pools(1, ARRAY_SIZE(pools));
+}
+
+static void list_objects(struct census *census)
+{
+	list_pools(census, 1, ARRAY_SIZE(pools));
+}
+
+ORACLE(pool, .traits = ORACLE_KERNEL | ORACLE_EARLY | ORACLE_NEEDED, .start = start,
+       .digest = digest_objects, .list = list_objects);
+ORACLE(context, .traits = ORACLE_KERNEL | ORACLE_NEEDED, .start = start, .digest = digest_contexts,
+       .list = list_contexts);

@@ -1,0 +1,29 @@
+#include "guest/oracle/settle.h"
+
+#include <unistd.h>
+
+#include "guest/world/idle.h"
+
+static uint32_t *spent;
+
+void settle_count_in(uint32_t *microseconds)
+{
+	spent = microseconds;
+}
+
+bool settle_further(struct settling *settling)
+{
+	if (settling->pause && deadline_passed(settling->deadline))
+		return false;
+	/* What is left after the first round waits for a timer, and nothing tells of those. */
+	if (settling->pause)
+		usleep((useconds_t)settling->pause);
+
+	micros start = clock_now();
+
+	idle_wait();
+	if (spent)
+		*spent += (uint32_t)(clock_now() - start);
+	settling->pause = MIN(2 * settling->pause + MILLISECONDS(1), MILLISECONDS(50));
+	return true;
+}

@@ -1,0 +1,75 @@
+#include "guest/world/idle.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "guest/world/native.h"
+
+/* For a guest in which something spins. */
+#define LONGEST_IDLE_WAIT MILLISECONDS(100)
+
+static int load_fd = -1, uptime_fd = -1;
+
+int idle_start(void)
+{
+	/* With this on, a task that has gone to sleep may still be counted as running. */
+	if (!world_is_native())
+		file_set("/sys/kernel/debug/sched/features", "NO_DELAY_DEQUEUE");
+	load_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+	uptime_fd = open("/proc/uptime", O_RDONLY | O_CLOEXEC);
+	return load_fd < 0 ? -errno : 0;
+}
+
+micros idle_total(void)
+{
+	char line[64] = "", *point;
+
+	if (pread(uptime_fd, line, sizeof(line) - 1, 0) <= 0)
+		return 0;
+
+	micros whole = SECONDS(strtol(strchrnul(line, ' '), &point, 10));
+
+	return whole + MILLISECONDS(10 * strtol(point + (*point == '.'), NULL, 10));
+}
+
+static bool others_are_running(void)
+{
+	char line[96] = "";
+
+	return pread(load_fd, line, sizeof(line) - 1, 0) > 0 && !strstr(line, " 1/");
+}
+
+void idle_wait(void)
+{
+	if (!others_are_running())
+		return;
+
+	micros deadline = deadline_in(LONGEST_IDLE_WAIT);
+	int policy = sched_getscheduler(0);
+	/* A real-time task yields only to its equals. */
+	bool real_time = (policy & ~SCHED_RESET_ON_FORK) == SCHED_FIFO;
+
+	if (real_time)
+		sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
+	do
+		sched_yield();
+	while (others_are_running() && !deadline_passed(deadline));
+	if (real_time)
+		sched_setscheduler(0, policy, &(struct sched_param){ .sched_priority = 1 });
+}
+
+bool wait_readable(int fd, int timeout_ms)
+{
+	struct pollfd wanted = { .fd = fd, .events = POLLIN };
+
+	if (timeout_ms)
+		return deadline_wait_fd(fd, POLLIN, deadline_in(MILLISECONDS(timeout_ms))) == 0;
+	if (poll(&wanted, 1, 0) > 0)
+		return true;
+	idle_wait();
+	return poll(&wanted, 1, 0) > 0;
+}

@@ -1,0 +1,115 @@
+#include "guest/world/world.h"
+
+#include "base/file.h"
+#include "guest/world/change.h"
+#include "guest/world/idle.h"
+#include "guest/world/module.h"
+#include "guest/world/native.h"
+#include "guest/world/rnbd.h"
+#include "scenario/capability.h"
+
+static const char *const modules[][2] = {
+	/* rxe asks for its checksum by name, so no dependency list shows it. */
+	{ "crc32_generic", "" },
+	{ "ipv6", "" },
+	{ "veth", "" },
+	/* A removal takes the last client first, so ids hear of it before it waits for contexts. */
+	{ "ib_uverbs", "" },
+	{ "rdma_ucm", "" },
+	/* By default each session would take 64 MiB. */
+	{ "rtrs_server", "sess_queue_depth=8 max_chunk_size=16384" },
+	{ "rnbd_server", "" },
+	{ "rnbd_client", "" },
+};
+
+static int make_devices(struct error *error)
+{
+	int err = world_is_native() ? 0 : module_load(driver_module(), error);
+
+	if (err)
+		return err;
+	/* If it fails, adding a device says so. */
+	if (world_is_native())
+		driver_load();
+	err = network_make();
+	if (err)
+		return error_set(
+			error, err,
+			"cannot make the guest's network: %s; the kernel needs CONFIG_VETH and CONFIG_IPV6",
+			strerror(-err));
+	for (int dev = 0; !err && dev < DEVICE_COUNT; dev++)
+		err = device_add(dev);
+	if (err && driver_is_siw())
+		return error_set(
+			error, err,
+			"cannot add a siw device: %s; the kernel needs CONFIG_RDMA_SIW, so make one with 'rxefuzz kernel build' and pass it as --kernel",
+			strerror(-err));
+	if (err)
+		return error_set(error, err,
+				 "cannot add an rxe device: %s; the kernel needs CONFIG_RDMA_RXE",
+				 strerror(-err));
+	idle_wait();
+	return 0;
+}
+
+int world_make(struct error *error)
+{
+	int err = 0;
+
+	if (world_is_native())
+		return world_adopt(error);
+	for (size_t i = 0; !err && i < ARRAY_SIZE(modules); i++)
+		err = module_load_with(modules[i][0], modules[i][1], error);
+	if (err)
+		return err;
+	netlink_link(RTM_SETLINK, "lo", NULL, true);
+	return make_devices(error);
+}
+
+uint32_t world_capabilities(void)
+{
+	bool has_rnbd = dir_exists(RNBD_CONTROL) && dir_exists("/sys/class/rnbd-server") &&
+			file_exists("/dev/ram1");
+
+	return (access("/dev/udmabuf", R_OK | W_OK) ? 0 : CAN_EXPORT_DMABUF) |
+	       (world_may_change() ? CAN_CHANGE_LINKS : 0) |
+	       (has_rnbd && !world_is_native() ? CAN_USE_RNBD : 0);
+}
+
+pid_t world_find_remover(void)
+{
+	auto_names processes = { 0 };
+
+	dir_list("/proc", &processes);
+	for (size_t i = 0; i < processes.count; i++) {
+		pid_t pid = (pid_t)strtol(processes.at[i], NULL, 10);
+		auto_free char *name = xasprintf("/proc/%d/comm", pid);
+		auto_free char *program = xasprintf("/proc/%d/exe", pid);
+
+		/* A zombie has no program. */
+		if (pid && setting_is(name, REMOVER_NAME "\n") && file_exists(program))
+			return pid;
+	}
+	return 0;
+}
+
+static void unmap_disks(void)
+{
+	auto_names mappings = { 0 };
+
+	dir_list(RNBD_CONTROL "/devices", &mappings);
+	for (size_t i = 0; i < mappings.count; i++)
+		rnbd_unmap_disk(rnbd_find_disk(mappings.at[i]), true);
+}
+
+/* Mending would not do: a link that was down leaves the device's management QP broken. */
+int world_restore(struct error *error)
+{
+	if (!world_is_native())
+		unmap_disks();
+	idle_wait();
+	for (int dev = 0; dev < DEVICE_COUNT; dev++)
+		netlink_delete_rdma_link(network_end(dev)->device);
+	netlink_link(RTM_DELLINK, network_end(0)->interface, NULL, false);
+	return make_devices(error);
+}

@@ -1,0 +1,166 @@
+#include "host/campaign/batch.h"
+
+#include "scenario/capability.h"
+#include "scenario/join.h"
+#include "scenario/parse.h"
+#include "triage/store/store.h"
+
+/* Each check may take one part in this many of the time that the inputs take. */
+#define SCAN_SHARE 6
+#define UNLOAD_SHARE 40
+/* A check starts once it has earned about its cost, and has enough inputs to speak for. */
+#define SCAN_COST SECONDS(15)
+#define UNLOAD_COST SECONDS(2)
+#define FEWEST_INPUTS 50
+#define MOST_INPUTS 4096
+
+static void forget_inputs(struct batch *batch)
+{
+	while (batch->count)
+		scenario_free(&batch->inputs[--batch->count].scenario);
+}
+
+static struct scenario parsed(const char *text)
+{
+	struct scenario scenario = { 0 };
+	struct error ignored;
+
+	scenario_parse("check", text, strlen(text), &scenario, &ignored);
+	return scenario;
+}
+
+static int run(struct batch *batch, const struct scenario *scenario, unsigned int flags,
+	       struct verdict *verdict, struct error *error)
+{
+	return batch->machine->runner.run(&batch->machine->runner, scenario, flags, verdict, error);
+}
+
+static struct scenario join(const struct batch *batch, size_t first, size_t end,
+			    const struct scenario *check)
+{
+	struct scenario joined = { 0 };
+
+	for (size_t i = first; i < end && joined.count < MAX_CALLS / 2; i++)
+		scenario_join(&joined, &batch->inputs[i].scenario);
+	scenario_join(&joined, check);
+	scenario_number_lines(&joined);
+	return joined;
+}
+
+/* kmemleak stamps each object, so the input that made it needs no search. */
+static size_t input_at(const struct batch *batch, uint64_t stamp)
+{
+	size_t index = 0;
+
+	while (index + 1 < batch->count && batch->inputs[index + 1].began <= stamp)
+		index++;
+	return index;
+}
+
+static int scan_memory(struct batch *batch, struct error *error)
+{
+	auto_scenario check = parsed(SCAN_OP "()");
+	auto_verdict verdict = { 0 };
+	int err = run(batch, &check, RUN_QUICK, &verdict, error);
+
+	for (size_t i = 0; !err && i < verdict.findings.count; i++) {
+		struct verdict one = verdict;
+		size_t index = batch->count - 1;
+
+		for (size_t k = 0; k < verdict.report->head.leak_count; k++)
+			if (strstr(verdict.findings.at[i].title,
+				   verdict.report->leaks[k].item.what))
+				index = input_at(batch, verdict.report->leaks[k].item.key);
+
+		auto_scenario scenario = join(batch, index, index + 1, &check);
+
+		one.findings = (struct findings){ &verdict.findings.at[i], 1 };
+		err = intake_take(batch->intake, &scenario, &one, error);
+	}
+	return err;
+}
+
+/* Returns 1 if the inputs, and then the check, give the finding in a new guest. */
+static int shows(struct batch *batch, size_t first, size_t end, const struct scenario *check,
+		 const char *id, struct error *error)
+{
+	auto_verdict verdict = { 0 };
+	unsigned int flags = RUN_NEW_GUEST;
+	int err = 0;
+
+	for (size_t i = first; !err && i < end && !batch->intake->campaign->stop; i++, flags = 0)
+		err = run(batch, &batch->inputs[i].scenario, flags | RUN_WARM | RUN_QUICK, &verdict,
+			  error);
+	err = err ?: run(batch, check, RUN_QUICK, &verdict, error);
+	return err ?: findings_find(&verdict.findings, id) != NULL;
+}
+
+static int narrow(struct batch *batch, const struct scenario *check, const struct verdict *verdict,
+		  struct error *error)
+{
+	const struct campaign *campaign = batch->intake->campaign;
+	const char *id = verdict->findings.at->id;
+	size_t first = 0, end = batch->count;
+
+	if (store_has(campaign->settings.work, SHELF_FINDINGS, id))
+		return 0;
+	while (end - first > 1 && !campaign->stop) {
+		size_t middle = (first + end) / 2;
+		int in_first_half = shows(batch, first, middle, check, id, error);
+
+		if (in_first_half < 0)
+			return in_first_half;
+		*(in_first_half ? &end : &first) = middle;
+	}
+
+	auto_scenario scenario = join(batch, first, end, check);
+
+	return intake_take(batch->intake, &scenario, verdict, error);
+}
+
+static int unload(struct batch *batch, struct error *error)
+{
+	auto_scenario check = parsed(UNLOAD_CHECK);
+	auto_verdict verdict = { 0 };
+	int err = run(batch, &check, 0, &verdict, error);
+
+	return err || !verdict.findings.count ? err : narrow(batch, &check, &verdict, error);
+}
+
+static int charge(struct batch *batch, int (*check)(struct batch *batch, struct error *error),
+		  micros *credit, struct error *error)
+{
+	micros start = clock_now();
+	int err = check(batch, error);
+
+	*credit -= clock_now() - start;
+	return err;
+}
+
+int batch_add(struct batch *batch, const struct scenario *scenario, const struct verdict *verdict,
+	      micros cost, struct error *error)
+{
+	struct machine *machine = batch->machine;
+	bool scans = !machine_obstacle(machine, "kmem");
+	int err = 0;
+
+	if (batch->generation != machine->generation)
+		forget_inputs(batch);
+	batch->generation = machine->generation;
+	batch->scan_credit += cost / SCAN_SHARE;
+	batch->unload_credit += cost / UNLOAD_SHARE;
+	*APPEND(batch->inputs, batch->count) =
+		(struct batch_input){ scenario_copy(scenario), verdict->report->head.began };
+	if (!guest_is_running(&machine->guest) || batch->count < FEWEST_INPUTS)
+		return 0;
+	if (batch->count < MOST_INPUTS &&
+	    (scans ? batch->scan_credit < SCAN_COST : batch->unload_credit < UNLOAD_COST))
+		return 0;
+	if (scans)
+		err = charge(batch, scan_memory, &batch->scan_credit, error);
+	if (!err && guest_is_running(&machine->guest) && batch->unload_credit > 0 &&
+	    (machine->guest.hello.capabilities & CAN_CHANGE_LINKS))
+		err = charge(batch, unload, &batch->unload_credit, error);
+	forget_inputs(batch);
+	return err;
+}

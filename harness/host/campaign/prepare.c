@@ -1,0 +1,86 @@
+#include "host/campaign/prepare.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/process.h"
+#include "host/campaign/capacity.h"
+#include "host/campaign/launch.h"
+#include "host/campaign/proof.h"
+#include "host/campaign/remote.h"
+#include "triage/store/corpus.h"
+#include "triage/store/coverage.h"
+#include "triage/store/store.h"
+
+static int check_writable(const char *path, struct error *error)
+{
+	auto_free char *probe = path_draft(path);
+	int err = file_write(probe, "\n", 1, error);
+
+	unlink(probe);
+	return err ? error_file(error, err, "write", path) : 0;
+}
+
+static int prepare_work(const char *work, struct error *error)
+{
+	static const char *const folders[] = { ".", CORPUS_DIR, SHELF_FINDINGS, SHELF_UNCONFIRMED,
+					       COVERAGE_DIR };
+
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
+		auto_free char *dir = path_join(work, folders[i]);
+		auto_free char *file = path_join(dir, "a file");
+
+		dir_remove_drafts(dir);
+		if (dir_make(dir, error) || check_writable(file, error))
+			return error_set(error, -EIO, "%s; or name another folder with --work",
+					 error->text);
+	}
+	return 0;
+}
+
+static int check_programs(const struct campaign_settings *settings, struct error *error)
+{
+	if (settings->engine == ENGINE_AFL && !process_on_path(AFL_PROGRAM))
+		return error_set(error, -ENOENT,
+				 AFL_PROGRAM " is not in PATH; install it (Debian: afl++)");
+	return remote_check(settings->remote, error);
+}
+
+/* So that a campaign that resumes does not sit out each of them again. */
+static void recall_hangs(struct campaign *campaign)
+{
+	auto_findings findings = { 0 };
+
+	store_read_all(campaign->settings.work, SHELF_FINDINGS, &findings);
+	for (size_t i = 0; i < findings.count; i++) {
+		int op = op_find(json_text(json_object_get(findings.at[i].facts, "at"), "op"));
+
+		if (op >= 0 && streq(findings.at[i].kind, "hang"))
+			campaign->hanging.has[op % MOST_OPS] = true;
+	}
+}
+
+int campaign_prepare(struct campaign *campaign, struct error *error)
+{
+	struct campaign_settings *settings = &campaign->settings;
+	struct guest_options options = campaign_guest_options(settings);
+	auto_machine machine = { 0 };
+	int err = check_programs(settings, error) ?: prepare_work(settings->work, error);
+
+	if (!err && check_writable(settings->metrics, error))
+		err = -EINVAL;
+	err = err ?: machine_prepare(&machine, &options, error);
+	if (err)
+		return err;
+	recall_hangs(campaign);
+	campaign->stats.corpus = store_count(settings->work, CORPUS_DIR);
+	if (options.native && settings->vms > 1)
+		return error_set(error, -EINVAL, "--native has one kernel, and so takes no --vms");
+	if (options.native)
+		settings->vms = 1;
+	else if (!settings->vms)
+		settings->vms =
+			MIN(capacity_guests(capacity_read(""), machine.guest.plan.memory_mib),
+			    MOST_WORKERS);
+	return machine_start(&machine, error) ?: proofs_run_quick(&machine, error);
+}

@@ -1,0 +1,87 @@
+#include "host/campaign/sensor.h"
+
+#include "host/symbols/map.h"
+#include "scenario/capability.h"
+
+/* Setting up the tracer in new guests may take one part in this many of the time. */
+#define TRACING_SHARE 30
+
+static int compare_places(const void *key, const void *member)
+{
+	return (int)*(const uint32_t *)key - (int)(*(const uint32_t *)member & ~PLACE_WANTED);
+}
+
+static void hear(struct place_listener *listener, uint32_t place)
+{
+	struct sensor *sensor = (struct sensor *)listener;
+	uint32_t *known = sensor->count ? bsearch(&place, sensor->places, sensor->count,
+						  sizeof(place), compare_places) :
+					  NULL;
+
+	sensor->campaign->reached[place / 8] |= (uint8_t)BIT(place % 8);
+	if (!known || !(*known & PLACE_WANTED))
+		return;
+	*known = place;
+
+	size_t index = (size_t)(known - sensor->places);
+
+	*APPEND(sensor->fresh, sensor->fresh_count) =
+		(uint32_t)(index < sensor->kernel_count ?
+				   FIRST_KERNEL_FEATURE + index % KERNEL_EDGES :
+				   FIRST_BLOCK_FEATURE + index % BLOCK_FEATURES);
+}
+
+void sensor_open(struct sensor *sensor, struct campaign *campaign, struct machine *machine)
+{
+	bool has_probe = machine->guest.hello.capabilities & CAN_FAIL_KALLOC;
+
+	*sensor = (struct sensor){ .listener = { hear }, .campaign = campaign, .machine = machine };
+	machine->listener = &sensor->listener;
+	campaign->stats.kernel_has_edges = has_probe;
+	/* The probe needs no telling what to watch. */
+	for (size_t unit = has_probe ? MODULE_UNITS : 0;
+	     unit < UNIT_COUNT && !machine->guest.options.native; unit++) {
+		auto_code_map map = code_map_read(&machine->guest.image, unit);
+
+		for (size_t i = 0; i < map.point_count; i++)
+			*APPEND(sensor->places, sensor->count) =
+				place_in(unit, map.points[i].offset) | PLACE_WANTED;
+		if (!unit_is_library(unit))
+			sensor->kernel_count = sensor->count;
+	}
+}
+
+int sensor_arm(struct sensor *sensor, struct error *error)
+{
+	struct machine *machine = sensor->machine;
+	int err = machine_start(machine, error);
+	micros start = clock_now();
+
+	sensor->fresh_count = 0;
+	if (err)
+		return err;
+	if (sensor->watches_libraries != machine->generation &&
+	    !machine_watch_places(machine, "breakpoints", sensor->places + sensor->kernel_count,
+				  sensor->count - sensor->kernel_count))
+		return 0;
+	sensor->watches_libraries = machine->generation;
+	if (!sensor->kernel_count || sensor->watches_kernel == machine->generation ||
+	    !deadline_passed(sensor->next_tracing))
+		return 0;
+	machine_watch_places(machine, "tracer", sensor->places, sensor->kernel_count);
+	sensor->watches_kernel = machine->generation;
+	sensor->next_tracing = deadline_in((clock_now() - start) * TRACING_SHARE);
+	return 0;
+}
+
+void sensor_count(const struct sensor *sensor, uint8_t *counters)
+{
+	for (size_t i = 0; i < sensor->fresh_count; i++)
+		counters[sensor->fresh[i]] = 1;
+}
+
+void sensor_close(struct sensor *sensor)
+{
+	free(sensor->places);
+	free(sensor->fresh);
+}

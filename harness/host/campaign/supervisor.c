@@ -1,0 +1,327 @@
+#include "host/campaign/supervisor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/process.h"
+#include "host/campaign/child_output.h"
+#include "host/campaign/coverage.h"
+#include "host/campaign/launch.h"
+#include "host/campaign/status.h"
+#include "host/campaign/syncer.h"
+#include "host/campaign/triager.h"
+
+#define TICK MILLISECONDS(250)
+/* For a worker to finish its iteration. */
+#define GRACE SECONDS(20)
+#define GRACE_AFTER_SIGNAL SECONDS(2)
+/* For the last merge, and for recording the coverage. */
+#define CLOSING_TIME SECONDS(60)
+#define CLOSING_TIME_AFTER_SIGNAL SECONDS(20)
+#define MOST_FRUITLESS_STARTS 8
+#define QUICK_DEATH SECONDS(10)
+
+/* A process that works beside the workers, so that it never holds them up. */
+struct aide {
+	const char *name;
+	int (*run)(struct campaign *campaign, int lifeline, struct error *error);
+	pid_t pid;
+	/* A pipe that is closed to tell it to finish. */
+	int lifeline[2];
+	/* How often it has died with little time between. */
+	unsigned int deaths;
+	micros last_death;
+};
+
+enum {
+	TRIAGER,
+	SYNCER,
+	RECORDER,
+	AIDES
+};
+
+struct supervisor {
+	struct campaign *campaign;
+	int campaign_fd, signals;
+	struct chatter chatter;
+	pid_t workers[MOST_WORKERS];
+	unsigned int starts, fruitless_starts;
+	uint64_t iterations_at_death;
+	struct aide aides[AIDES];
+	/* When the workers are killed, and when the last aides are; 0 until that is known. */
+	micros workers_end, aides_end;
+	unsigned int signals_received;
+};
+
+static int start_worker(struct supervisor *supervisor, size_t slot, struct error *error)
+{
+	const struct launch launch = { supervisor->campaign, supervisor->campaign_fd, slot,
+				       supervisor->starts++, supervisor->chatter.pipe[1] };
+	pid_t pid = launch_worker(&launch, error);
+
+	supervisor->workers[slot] = MAX(pid, 0);
+	return MIN(pid, 0);
+}
+
+static int start_aide(struct supervisor *supervisor, struct aide *aide, struct error *error)
+{
+	pid_t parent = getpid(), pid = fork();
+
+	aide->pid = MAX(pid, 0);
+	if (pid)
+		return pid < 0 ? error_file(error, -errno, "start", aide->name) : 0;
+	/* As for any child of ours: it dies with us, and Ctrl-C reaches only us. */
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent || setpgid(0, 0) ||
+	    dup2(supervisor->chatter.pipe[1], STDOUT_FILENO) < 0 ||
+	    dup2(supervisor->chatter.pipe[1], STDERR_FILENO) < 0)
+		_exit(1);
+	for (size_t i = 0; i < AIDES; i++)
+		close_indirect(&supervisor->aides[i].lifeline[1]);
+	if (aide->run(supervisor->campaign, aide->lifeline[0], error))
+		campaign_fail(supervisor->campaign, error);
+	_exit(0);
+}
+
+static int replace_worker(struct supervisor *supervisor, size_t slot, struct error *error)
+{
+	struct campaign_stats *stats = &supervisor->campaign->stats;
+
+	supervisor->fruitless_starts = stats->iterations == supervisor->iterations_at_death ?
+					       supervisor->fruitless_starts + 1 :
+					       0;
+	supervisor->iterations_at_death = stats->iterations;
+	if (supervisor->fruitless_starts >=
+	    MOST_FRUITLESS_STARTS * supervisor->campaign->settings.vms)
+		return error_set(error, -ECHILD, "the engine keeps dying; its last words:\n%s",
+				 text_str(&supervisor->chatter.heard));
+	stats->restarts++;
+	return start_worker(supervisor, slot, error);
+}
+
+/* Returns how many workers are running, or a negative errno. */
+static int tend_workers(struct supervisor *supervisor, struct error *error)
+{
+	bool is_late = supervisor->workers_end && deadline_passed(supervisor->workers_end);
+	int running = 0, err = 0;
+
+	for (size_t slot = 0; !err && slot < supervisor->campaign->settings.vms; slot++) {
+		pid_t *pid = &supervisor->workers[slot];
+
+		if (*pid && is_late) {
+			process_kill(*pid);
+			*pid = 0;
+		}
+		if (!*pid && !supervisor->campaign->stop)
+			err = replace_worker(supervisor, slot, error);
+		running += *pid != 0;
+	}
+	if (!running) {
+		close_indirect(&supervisor->aides[TRIAGER].lifeline[1]);
+		close_indirect(&supervisor->aides[RECORDER].lifeline[1]);
+	}
+	return err ?: running;
+}
+
+static int tend_aide(struct supervisor *supervisor, struct aide *aide, int wait_status,
+		     struct error *error)
+{
+	aide->pid = 0;
+	if (!wait_status)
+		return 0;
+	aide->deaths = deadline_passed(aide->last_death + QUICK_DEATH) ? 1 : aide->deaths + 1;
+	aide->last_death = clock_now();
+	if (aide->deaths >= MOST_FRUITLESS_STARTS)
+		return error_set(error, -ECHILD, "%s keeps dying; its last words:\n%s", aide->name,
+				 text_str(&supervisor->chatter.heard));
+	return start_aide(supervisor, aide, error);
+}
+
+static void end_aide(struct aide *aide)
+{
+	if (aide->pid)
+		process_kill(aide->pid);
+	aide->pid = 0;
+}
+
+/* Also reaps what a child that died has left to us. */
+static int reap(struct supervisor *supervisor, struct error *error)
+{
+	int wait_status, err = 0;
+
+	for (pid_t pid; !err && (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;) {
+		for (size_t i = 0; i < AIDES; i++)
+			if (pid == supervisor->aides[i].pid)
+				err = tend_aide(supervisor, &supervisor->aides[i], wait_status,
+						error);
+		for (size_t slot = 0; slot < supervisor->campaign->settings.vms; slot++)
+			if (pid == supervisor->workers[slot])
+				supervisor->workers[slot] = 0;
+	}
+	return err;
+}
+
+static void begin_to_stop(struct supervisor *supervisor, micros grace)
+{
+	struct campaign *campaign = supervisor->campaign;
+
+	campaign->stop = true;
+	campaign->stats.ended = campaign->stats.ended ?: clock_now();
+	supervisor->workers_end = MIN(supervisor->workers_end ?: INT64_MAX, deadline_in(grace));
+}
+
+static bool is_over(const struct campaign *campaign, const struct status *status)
+{
+	micros time = campaign->settings.time, started = campaign->stats.started;
+
+	return campaign->stop || (time && started && deadline_passed(started + time)) ||
+	       (campaign->settings.until_finding && status->new_findings);
+}
+
+static bool triage_goes_on(const struct supervisor *supervisor)
+{
+	const struct campaign *campaign = supervisor->campaign;
+
+	if (!supervisor->aides[TRIAGER].pid || supervisor->signals_received ||
+	    *campaign->failure.text)
+		return false;
+	/* The verdict hangs on a candidate, so that gets the longest grace. */
+	return !deadline_passed(campaign->stats.ended + triager_grace(&campaign->settings)) ||
+	       (!deadline_passed(campaign->stats.ended + LONGEST_GRACE) &&
+		backlog_has_candidates(campaign->settings.work));
+}
+
+/* Once the workers are gone. The last merge comes after the triage, to carry its results. */
+static bool has_closed(struct supervisor *supervisor)
+{
+	struct aide *aides = supervisor->aides;
+
+	if (triage_goes_on(supervisor))
+		return false;
+	end_aide(&aides[TRIAGER]);
+	close_indirect(&aides[SYNCER].lifeline[1]);
+	supervisor->aides_end =
+		MIN(supervisor->aides_end ?: INT64_MAX,
+		    deadline_in(supervisor->signals_received ? CLOSING_TIME_AFTER_SIGNAL :
+							       CLOSING_TIME));
+	return (!aides[SYNCER].pid && !aides[RECORDER].pid) || supervisor->signals_received > 1 ||
+	       deadline_passed(supervisor->aides_end);
+}
+
+static int watch(struct supervisor *supervisor, struct status *status, struct error *error)
+{
+	struct campaign *campaign = supervisor->campaign;
+	struct pollfd events[] = { { supervisor->signals, POLLIN, 0 },
+				   { supervisor->chatter.pipe[0], POLLIN, 0 } };
+	struct signalfd_siginfo signal_info;
+
+	for (;;) {
+		poll(events, ARRAY_SIZE(events), (int)(TICK / 1000));
+		if (events[0].revents &&
+		    read(supervisor->signals, &signal_info, sizeof(signal_info)) > 0) {
+			supervisor->signals_received++;
+			begin_to_stop(supervisor, GRACE_AFTER_SIGNAL);
+		}
+		if (events[1].revents)
+			chatter_relay(&supervisor->chatter, status);
+		if (status_update(status, error))
+			campaign_fail(campaign, error);
+		if (is_over(campaign, status))
+			begin_to_stop(supervisor, GRACE);
+
+		int running = reap(supervisor, error) ?: tend_workers(supervisor, error);
+
+		if (running < 0 || (!running && has_closed(supervisor)))
+			return MIN(running, 0);
+	}
+}
+
+/* A guest dies with the child that started it, and then falls to us. */
+static void end_children(struct supervisor *supervisor)
+{
+	micros deadline = deadline_in(SECONDS(5));
+
+	for (size_t slot = 0; slot < supervisor->campaign->settings.vms; slot++)
+		if (supervisor->workers[slot])
+			process_kill(supervisor->workers[slot]);
+	for (size_t i = 0; i < AIDES; i++) {
+		end_aide(&supervisor->aides[i]);
+		close_indirect(&supervisor->aides[i].lifeline[0]);
+		close_indirect(&supervisor->aides[i].lifeline[1]);
+	}
+
+	sigset_t child;
+
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &child, NULL);
+	for (pid_t pid; (pid = waitpid(-1, NULL, WNOHANG)) >= 0 && !deadline_passed(deadline);)
+		if (!pid)
+			sigtimedwait(&child, NULL, &(struct timespec){ .tv_sec = 1 });
+}
+
+static int catch_signals(void)
+{
+	struct sigaction hangup;
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	/* Under nohup it stays ignored, which it would not if it were blocked. */
+	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN)
+		sigaddset(&signals, SIGHUP);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	return signalfd(-1, &signals, SFD_CLOEXEC);
+}
+
+static int start_all(struct supervisor *supervisor, struct error *error)
+{
+	int err = 0;
+
+	for (size_t i = 0; i < AIDES; i++)
+		if (pipe2(supervisor->aides[i].lifeline, O_CLOEXEC))
+			return error_file(error, -errno, "start", supervisor->aides[i].name);
+	for (size_t slot = 0; !err && slot < supervisor->campaign->settings.vms; slot++)
+		err = start_worker(supervisor, slot, error);
+	for (size_t i = 0; !err && i < AIDES; i++)
+		err = start_aide(supervisor, &supervisor->aides[i], error);
+	return err;
+}
+
+int supervisor_run(struct campaign *campaign, int fd, struct error *error)
+{
+	auto_close int signals = catch_signals();
+	struct supervisor supervisor = {
+		.campaign = campaign,
+		.campaign_fd = fd,
+		.signals = signals,
+		.aides = {
+			[TRIAGER] = { "the triage", triager_run, .lifeline = { -1, -1 } },
+			[SYNCER] = { "the merging", syncer_run, .lifeline = { -1, -1 } },
+			[RECORDER] = { "the coverage recorder", coverage_record, .lifeline = { -1, -1 } },
+		},
+	};
+
+	if (signals < 0 || chatter_open(&supervisor.chatter) || prctl(PR_SET_CHILD_SUBREAPER, 1))
+		return error_file(error, -errno, "start", "the campaign");
+
+	auto_status status = status_open(campaign);
+	int err = start_all(&supervisor, error) ?: watch(&supervisor, &status, error);
+
+	begin_to_stop(&supervisor, 0);
+	if (supervisor.aides[SYNCER].pid && *campaign->settings.remote)
+		notice("the last merge was cut short; 'rxefuzz sync' makes up for it");
+	end_children(&supervisor);
+	chatter_relay(&supervisor.chatter, &status);
+	chatter_close(&supervisor.chatter);
+	launch_clean_up(&campaign->settings);
+	if (!err && *campaign->failure.text)
+		return error_set(error, -EIO, "%s", campaign->failure.text);
+	return err;
+}

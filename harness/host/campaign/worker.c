@@ -1,0 +1,180 @@
+#include "host/campaign/worker.h"
+
+#include <unistd.h>
+
+#include "host/campaign/batch.h"
+#include "host/campaign/intake.h"
+#include "host/campaign/sensor.h"
+#include "host/campaign/triager.h"
+#include "host/generate/chooser.h"
+#include "host/generate/feedback.h"
+#include "host/runner/machine.h"
+#include "scenario/print.h"
+#include "triage/judge/known.h"
+#include "triage/store/store.h"
+
+#define MOST_INPUTS_KEPT 100000
+
+struct worker {
+	struct campaign *campaign;
+	struct machine machine;
+	struct sensor sensor;
+	struct intake intake;
+	struct batch batch;
+	struct chooser chooser;
+	struct verdict verdict;
+};
+
+static _Noreturn void leave(struct worker *worker, const struct error *failure)
+{
+	if (failure && !worker->campaign->stop)
+		campaign_fail(worker->campaign, failure);
+	if (failure && worker->campaign->settings.by_hand)
+		notice("%s", failure->text);
+	worker->campaign->stop = true;
+	machine_free(&worker->machine);
+	/* The engine would take exit() for a crash of its target. */
+	_exit(failure ? 125 : 0);
+}
+
+struct worker *worker_open(struct campaign *campaign, unsigned int number)
+{
+	struct worker *worker = xcalloc(1, sizeof(*worker));
+	struct error error;
+
+	worker->campaign = campaign;
+
+	const struct campaign_settings *settings = &worker->campaign->settings;
+	struct guest_options options = campaign_guest_options(settings);
+
+	if (machine_prepare(&worker->machine, &options, &error) ||
+	    machine_start(&worker->machine, &error))
+		leave(worker, &error);
+	sensor_open(&worker->sensor, campaign, &worker->machine);
+	intake_open(&worker->intake, worker->campaign, &worker->machine.guest);
+	worker->batch = (struct batch){ .machine = &worker->machine, .intake = &worker->intake };
+	chooser_open(&worker->chooser, campaign, number, worker->machine.guest.hello.capabilities);
+	return worker;
+}
+
+uint32_t worker_seed(const struct worker *worker)
+{
+	return (uint32_t)worker->chooser.generator.rng.seed % INT32_MAX + 1;
+}
+
+size_t worker_mutate(struct worker *worker, uint8_t *data, size_t length, size_t room)
+{
+	return chooser_mutate(&worker->chooser, data, length, room);
+}
+
+size_t worker_cross(struct worker *worker, uint8_t *data, size_t length, size_t room,
+		    const uint8_t *other, size_t other_length)
+{
+	return chooser_cross(&worker->chooser, data, length, room, other, other_length);
+}
+
+static void account(struct worker *worker, const struct scenario *scenario, micros start)
+{
+	struct campaign_stats *stats = &worker->campaign->stats;
+	const struct verdict *verdict = &worker->verdict;
+	micros cost = clock_now() - start;
+
+	stats->iterations++;
+	stats->connected += !!verdict->report->head.connected;
+	stats->faulted += !!verdict->report->head.fired_count;
+	stats->false_alarms += verdict->was_suspect && !verdict->findings.count;
+	stats->restarts += worker->machine.losses;
+	stats->waited += worker->machine.waited;
+	worker->machine.losses = 0;
+	worker->machine.waited = 0;
+	if (report_has_hung(verdict->report) && verdict->report->head.at_op != NO_CALL)
+		worker->campaign->hanging.has[verdict->report->head.at_op % MOST_OPS] = true;
+	chooser_note_cost(&worker->chooser, scenario, verdict, cost);
+}
+
+static int learn(struct worker *worker, const struct scenario *scenario, uint8_t *counters,
+		 struct error *error)
+{
+	auto_text text = { 0 };
+
+	feedback_learn_sites(scenario, &worker->verdict, worker->chooser.sites);
+	/* Its offspring would only meet the same bug again, so the engine never hears of it. */
+	if (worker->verdict.findings.count)
+		return intake_take(&worker->intake, scenario, &worker->verdict, error);
+	feedback_count(scenario, &worker->verdict, counters);
+	sensor_count(&worker->sensor, counters);
+
+	bool is_new = feedback_is_new(worker->campaign, counters);
+
+	if (worker->campaign->settings.unguided) {
+		memset(counters, 0, FEATURE_COUNT);
+		return 0;
+	}
+	if (!worker->chooser.generator.no_faults)
+		walks_offer(worker->chooser.walks, scenario, worker->verdict.report);
+	if (!is_new || worker->campaign->stats.corpus >= MOST_INPUTS_KEPT)
+		return 0;
+	scenario_print(scenario, &text);
+
+	int added = corpus_add(&worker->chooser.corpus, text.data, text.length, error);
+
+	if (added > 0 && ++worker->campaign->stats.corpus == MOST_INPUTS_KEPT)
+		notice("the corpus is full, and no more inputs are stored; run 'rxefuzz prune'");
+	return MIN(added, 0);
+}
+
+/* With no supervisor there is no triager, so the worker sees to confirming its candidates. */
+static uint64_t confirm_by_hand(struct worker *worker)
+{
+	const struct campaign_settings *settings = &worker->campaign->settings;
+	struct findings *findings = &worker->verdict.findings;
+	auto_names known = { 0 };
+	struct error error;
+
+	if (known_load(setting_or_null(settings->known), &known, &error) ||
+	    triager_run(worker->campaign, NO_WORKERS, &error))
+		leave(worker, &error);
+	known_mark(&known, findings);
+	for (const struct finding *at = findings->at; at < findings->at + findings->count; at++) {
+		if (at->known || !store_has(settings->work, SHELF_FINDINGS, at->id))
+			continue;
+		notice("found %s  %s", at->id, at->title);
+		return hash_string(0, at->id) | 1;
+	}
+	return 0;
+}
+
+uint64_t worker_run(struct worker *worker, const uint8_t *data, size_t length, uint8_t *counters)
+{
+	struct campaign *campaign = worker->campaign;
+	uint64_t most = campaign->settings.iterations;
+	auto_scenario scenario = { 0 };
+	micros start = clock_now();
+	struct error error;
+
+	if (campaign->stop)
+		leave(worker, NULL);
+	if (!input_read(data, length, &scenario))
+		return 0;
+	if (most && campaign->stats.tickets++ >= most)
+		leave(worker, NULL);
+	atomic_compare_exchange_strong(&campaign->stats.started, &(micros){ 0 }, start);
+	scenario_number_lines(&scenario);
+	if (sensor_arm(&worker->sensor, &error))
+		leave(worker, &error);
+
+	micros armed = clock_now();
+
+	worker->machine.hanging = campaign->hanging;
+	if (worker->machine.runner.run(&worker->machine.runner, &scenario, RUN_WARM | RUN_QUICK,
+				       &worker->verdict, &error))
+		leave(worker, &error);
+	account(worker, &scenario, armed);
+	if (learn(worker, &scenario, counters, &error) ||
+	    batch_add(&worker->batch, &scenario, &worker->verdict, clock_now() - armed, &error))
+		leave(worker, &error);
+	intake_remember(&worker->intake, &scenario, &worker->verdict);
+	return campaign->settings.by_hand && worker->verdict.findings.count ?
+		       confirm_by_hand(worker) :
+		       0;
+}

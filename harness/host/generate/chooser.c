@@ -1,0 +1,167 @@
+#include "host/generate/chooser.h"
+
+#include "host/generate/mutate.h"
+#include "scenario/parse.h"
+#include "scenario/print.h"
+
+/* Mutation wears connections down, so a share of the inputs is made from nothing. */
+#define NEW_INPUT_PERCENT 40
+/* The share of the time that inputs needing a process of their own may take. */
+#define COSTLY_PERCENT 25
+/* An iteration that takes this long is avoided like one with a finding. */
+#define SLOW_ITERATION SECONDS(3)
+#define MOST_DRAWS 32
+/* Of the new inputs, so that every order of calls also meets the kernel's work still queued. */
+#define HELD_PERCENT 25
+#define WALK_PERCENT 50
+#define RESCAN_EVERY SECONDS(20)
+
+void chooser_open(struct chooser *chooser, const struct campaign *campaign, unsigned int number,
+		  uint32_t capabilities)
+{
+	const struct campaign_settings *settings = &campaign->settings;
+
+	*chooser = (struct chooser){ .campaign = campaign };
+	corpus_open(&chooser->corpus, settings->work, !settings->empty_corpus);
+	chooser->sites = site_map_new();
+	chooser->avoidance = avoidance_new();
+	chooser->walks = walks_new();
+	chooser->generator = (struct generator){
+		.rng = { .seed = hash_number(settings->seed,
+					     (uint64_t)settings->shard << 32 | number) },
+		.focus = setting_or_null(settings->focus),
+		.without = setting_or_null(settings->without),
+		.capabilities = capabilities,
+		.no_faults = settings->no_faults,
+		.sites = settings->unguided ? NULL : chooser->sites,
+	};
+}
+
+bool input_read(const uint8_t *data, size_t length, struct scenario *scenario)
+{
+	struct error ignored;
+
+	return !scenario_parse("input", (const char *)data, length, scenario, &ignored) &&
+	       scenario->count;
+}
+
+/* Leaves the input as it was if the new one does not fit. */
+static size_t write_input(const struct scenario *scenario, uint8_t *data, size_t length,
+			  size_t room)
+{
+	auto_text text = { 0 };
+
+	scenario_print(scenario, &text);
+	if (!text.length || text.length > room)
+		return length;
+	memcpy(data, text.data, text.length);
+	return text.length;
+}
+
+static bool is_in_focus(const struct generator *generator, const struct scenario *scenario)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < scenario->count; i++) {
+		const struct op *op = call_op(&scenario->calls[i]);
+		bool listed = family_is_listed(op->family, generator->focus);
+
+		if (!listed && (op->flags & (OP_DISTURBS | OP_REVOKES)))
+			return false;
+		any |= listed && !(op->flags & OP_LEADS);
+	}
+	return any;
+}
+
+static bool take_from_corpus(struct chooser *chooser, struct scenario *scenario)
+{
+	if (deadline_passed(chooser->next_rescan)) {
+		corpus_rescan(&chooser->corpus);
+		chooser->next_rescan = deadline_in(RESCAN_EVERY);
+	}
+	for (; corpus_next(&chooser->corpus, scenario); scenario_free(scenario)) {
+		scenario_tame(&chooser->generator, scenario);
+		if (is_in_focus(&chooser->generator, scenario))
+			return true;
+	}
+	return false;
+}
+
+static void hold_kernel_work(const struct generator *generator, struct scenario *scenario)
+{
+	struct call hold = call_new((size_t)op_find("hold_kernel_work"));
+
+	if (scenario->count && generator_allows(generator, call_op(&hold)))
+		scenario_insert(scenario, 1, &hold);
+}
+
+static struct scenario draw_input(struct chooser *chooser, const uint8_t *data, size_t length)
+{
+	struct generator *generator = &chooser->generator;
+	struct scenario scenario = { 0 };
+
+	if (!chooser->campaign->settings.unguided &&
+	    !rng_percent(&generator->rng, NEW_INPUT_PERCENT) &&
+	    input_read(data, length, &scenario)) {
+		scenario_mutate(generator, &scenario);
+		return scenario;
+	}
+	scenario_free(&scenario);
+	scenario = scenario_generate(generator);
+	if (rng_percent(&generator->rng, HELD_PERCENT))
+		hold_kernel_work(generator, &scenario);
+	return scenario;
+}
+
+size_t chooser_mutate(struct chooser *chooser, uint8_t *data, size_t length, size_t room)
+{
+	auto_scenario scenario = { 0 };
+
+	if (take_from_corpus(chooser, &scenario))
+		return write_input(&scenario, data, length, room);
+	chooser->walking = chooser->spent_on_walks * 100 <= chooser->spent * WALK_PERCENT &&
+			   walks_next(chooser->walks, &scenario);
+	for (int draws = 0; !chooser->walking && draws < MOST_DRAWS; draws++) {
+		scenario_free(&scenario);
+		scenario = draw_input(chooser, data, length);
+		if (!avoidance_bans(chooser->avoidance, &scenario, clock_now()))
+			break;
+	}
+	return write_input(&scenario, data, length, room);
+}
+
+size_t chooser_cross(struct chooser *chooser, uint8_t *data, size_t length, size_t room,
+		     const uint8_t *other, size_t other_length)
+{
+	auto_scenario first = { 0 }, second = { 0 };
+
+	/* Engines cross far more often than it pays for inputs this long. */
+	if (chooser->corpus.pending.count || chooser->campaign->settings.unguided ||
+	    !rng_percent(&chooser->generator.rng, 10) || !input_read(data, length, &first) ||
+	    !input_read(other, other_length, &second))
+		return chooser_mutate(chooser, data, length, room);
+	scenario_cross(&chooser->generator, &first, &second);
+	if (avoidance_bans(chooser->avoidance, &first, clock_now()))
+		return chooser_mutate(chooser, data, length, room);
+	return write_input(&first, data, length, room);
+}
+
+void chooser_note_cost(struct chooser *chooser, const struct scenario *scenario,
+		       const struct verdict *verdict, micros cost)
+{
+	if (verdict->findings.count || cost > SLOW_ITERATION)
+		avoidance_note_waste(chooser->avoidance, scenario,
+				     verdict->findings.count ? verdict->findings.at->id : "slow",
+				     cost, clock_now());
+	else
+		avoidance_note_clean(chooser->avoidance, scenario);
+	chooser->spent += cost;
+	if (chooser->walking) {
+		walks_charge(chooser->walks, cost);
+		chooser->spent_on_walks += cost;
+		chooser->walking = false;
+	} else if (!scenario_can_run_warm(scenario))
+		chooser->spent_on_costly += cost;
+	chooser->generator.thrifty = chooser->spent_on_costly * 100 >
+				     (chooser->spent - chooser->spent_on_walks) * COSTLY_PERCENT;
+}

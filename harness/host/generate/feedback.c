@@ -1,0 +1,91 @@
+#include "host/generate/feedback.h"
+
+#include "base/hash.h"
+
+enum feature_class {
+	FEATURE_RESULT,
+	FEATURE_STATE,
+	FEATURE_POINT,
+	FEATURE_FAULT,
+};
+
+static void count(uint8_t *counters, enum feature_class class, uint64_t subject, uint64_t detail)
+{
+	counters[FIRST_CALL_FEATURE + hash_number(subject << 8 | class, detail) % CALL_FEATURES] =
+		1;
+}
+
+void feedback_count(const struct scenario *scenario, const struct verdict *verdict,
+		    uint8_t *counters)
+{
+	const struct report *report = verdict->report;
+
+	for (size_t i = 0; i < scenario->count; i++) {
+		const struct call_result *result = &report->calls[i];
+		const struct op *op = call_op(&scenario->calls[i]);
+		uint64_t told = op->told ? (uint32_t)result->told : 0;
+
+		if (result->status == CALL_SKIPPED)
+			continue;
+		count(counters, FEATURE_RESULT, scenario->calls[i].op, told << 16 | result->error);
+		count(counters, FEATURE_STATE, scenario->calls[i].op,
+		      (uint64_t)result->state << 8 | result->status);
+	}
+	/* How often an edge was taken depends too much on timing to be worth keeping. */
+	for (size_t i = 0; report->head.has_edges && i < KERNEL_EDGES; i++)
+		counters[FIRST_KERNEL_FEATURE + i] = report->edges[i] != 0;
+	for (size_t i = 0; report->head.has_counters && i < LIBRARY_COUNTERS; i++)
+		counters[FIRST_COUNTER_FEATURE + i] = report->counters[i] != 0;
+	for (size_t i = 0; i < report->head.point_count; i++)
+		count(counters, FEATURE_POINT, report->points[i].site, 0);
+	for (size_t i = 0; i < report->head.fired_count; i++)
+		count(counters, FEATURE_FAULT, report->fired[i].point.site,
+		      report->calls[report->fired[i].point.call].status);
+}
+
+static bool enter(struct campaign *campaign, size_t feature)
+{
+	struct campaign_stats *stats = &campaign->stats;
+
+	if (campaign->seen[feature] || atomic_exchange(&campaign->seen[feature], 1))
+		return false;
+	stats->features++;
+	if (feature >= FIRST_CALL_FEATURE)
+		return true;
+	stats->last_new_code = clock_now();
+	stats->kernel_features += feature < FIRST_BLOCK_FEATURE;
+	stats->library_features +=
+		feature >= FIRST_BLOCK_FEATURE && feature < FIRST_COUNTER_FEATURE;
+	stats->counter_features += feature >= FIRST_COUNTER_FEATURE;
+	return true;
+}
+
+bool feedback_is_new(struct campaign *campaign, const uint8_t *counters)
+{
+	bool is_new = false;
+
+	for (size_t at = 0; at < FEATURE_COUNT; at += sizeof(uint64_t)) {
+		uint64_t any;
+
+		memcpy(&any, &counters[at], sizeof(any));
+		for (size_t i = at; any && i < at + sizeof(any); i++)
+			is_new |= counters[i] && enter(campaign, i);
+	}
+	return is_new;
+}
+
+void feedback_learn_sites(const struct scenario *scenario, const struct verdict *verdict,
+			  struct site_map *sites)
+{
+	const struct report *report = verdict->report;
+	bool warm = scenario->count && (call_op(&scenario->calls[0])->flags & OP_WARMS);
+
+	for (size_t i = 0; i < report->head.point_count; i++) {
+		const struct fault_point *point = &report->points[i];
+
+		site_map_saw(sites, scenario->calls[point->call].op, warm, point->kind, point->nth,
+			     point->site, point->function);
+	}
+	for (size_t i = 0; i < report->head.fired_count; i++)
+		site_map_failed(sites, report->fired[i].point.site);
+}

@@ -1,0 +1,323 @@
+#include "host/generate/generate.h"
+
+#include <errno.h>
+#include <limits.h>
+
+#include "host/generate/model.h"
+#include "host/generate/recipe.h"
+#include "scenario/parse.h"
+
+#define TRIES 16
+#define DEEPEST_NEED 4
+/* Against the weights of the ops that can lead: a start with nothing initialised. */
+#define COLD_START_WEIGHT 4
+
+bool generator_allows(const struct generator *generator, const struct op *op)
+{
+	const struct family as_listed = { .name = op->name };
+
+	if (generator->without && family_is_listed(&as_listed, generator->without))
+		return false;
+	return !(op->flags & OP_BY_HAND) && !(op->requires & ~generator->capabilities);
+}
+
+static int64_t generate_number(struct rng *rng, const struct arg *arg)
+{
+	static const int64_t extremes[] = { 0, -1, INT_MAX, INT_MIN };
+	uint64_t span = (uint64_t)(arg->most - arg->least) + 1;
+
+	if (arg->type == ARG_INT && rng_percent(rng, 10))
+		return extremes[rng_below(rng, ARRAY_SIZE(extremes))];
+	if (rng_percent(rng, 15))
+		return rng_percent(rng, 50) ? arg->least : arg->most;
+	/* Every order of magnitude is as likely as any other. */
+	uint64_t part = span >> rng_below(rng, (size_t)(64 - __builtin_clzll(span)));
+
+	return arg->least + (int64_t)rng_below(rng, part > 1 ? part : MIN(span, 2));
+}
+
+int64_t generate_value(struct rng *rng, const struct arg *arg)
+{
+	if (arg->is_wait)
+		return 0;
+	if (arg->type == ARG_INT || arg->type == ARG_RANGE)
+		return generate_number(rng, arg);
+
+	size_t count = constant_count(arg->constants);
+	int64_t value = rng_percent(rng, 75) ? arg->initial : 0;
+
+	if (arg->type == ARG_CHOICE)
+		return arg->constants[rng_below(rng, count)].value;
+	do
+		value ^= arg->constants[rng_below(rng, count)].value;
+	while (rng_percent(rng, 50));
+	return value;
+}
+
+static size_t weight_of(const struct generator *generator, const struct op *op)
+{
+	return generator_allows(generator, op) ? op->weight ?: OP_USUAL_WEIGHT : 0;
+}
+
+static int pick_maker(struct generator *generator, const struct kind *kind)
+{
+	size_t total = 0;
+	int picked = -1;
+
+	for (size_t i = 0; i < op_count(); i++) {
+		const struct op *op = op_at(i);
+
+		if (op->makes == kind && !(op->flags & (OP_LEADS | OP_MAY_NOT_MAKE)) &&
+		    rng_pick(&generator->rng, &total, weight_of(generator, op)))
+			picked = (int)i;
+	}
+	return picked;
+}
+
+/* Inserts a call of @op at *@at, and leaves *@at just behind it. */
+static bool insert_op(struct generator *generator, struct scenario *scenario, size_t *at, size_t op,
+		      int depth)
+{
+	const struct arg *args = op_at(op)->args;
+	struct rng *rng = &generator->rng;
+	struct call call = call_new(op);
+	int64_t root = NO_HANDLE;
+
+	for (size_t i = 0; args[i].name; i++) {
+		if (args[i].type != ARG_HANDLE) {
+			if (args[i].always_shown || rng_percent(rng, 20))
+				call.args[i] = generate_value(rng, &args[i]);
+			continue;
+		}
+		if (args[i].optional && rng_percent(rng, args[i].usually_given ? 10 : 60))
+			continue;
+
+		auto_model model = model_before(scenario, *at);
+
+		call.args[i] = model_pick(&model, rng, &args[i], root);
+		if (call.args[i] != NO_HANDLE && root == NO_HANDLE)
+			root = (int64_t)model.objects[call.args[i]].root;
+		if (call.args[i] != NO_HANDLE || !arg_is_positional(&args[i]))
+			continue;
+
+		int maker = args[i].needs || !depth ? -1 : pick_maker(generator, args[i].kind);
+
+		if (maker < 0 || !insert_op(generator, scenario, at, (size_t)maker, depth - 1))
+			return false;
+		call.args[i] = (int64_t)*at - 1;
+	}
+	scenario_insert(scenario, (*at)++, &call);
+	return true;
+}
+
+static int pick_op(struct generator *generator, bool leading)
+{
+	size_t total = leading && !generator->thrifty ? COLD_START_WEIGHT : 0;
+	int picked = -1;
+
+	for (size_t i = 0; i < op_count(); i++) {
+		const struct op *op = op_at(i);
+		bool wanted = leading ? op->flags & (generator->thrifty ? OP_WARMS : OP_LEADS) :
+					!(op->flags & OP_LEADS) &&
+						family_is_listed(op->family, generator->focus);
+
+		if (wanted && rng_pick(&generator->rng, &total, weight_of(generator, op)))
+			picked = (int)i;
+	}
+	return picked;
+}
+
+bool generate_call(struct generator *generator, struct scenario *scenario, size_t at)
+{
+	for (int try = 0; try < TRIES; try++) {
+		int op = pick_op(generator, false);
+		size_t end = at;
+		/* Mostly work on what is there, rather than start something new beside it. */
+		int depth = try < TRIES / 2 && rng_percent(&generator->rng, 75) ? 0 : DEEPEST_NEED;
+
+		if (op >= 0 && insert_op(generator, scenario, &end, (size_t)op, depth))
+			return true;
+		scenario_remove(scenario, at, end - at);
+	}
+	return false;
+}
+
+/* The sum of the weights of its family's recipes. */
+static size_t family_weight(const struct recipe *recipe)
+{
+	size_t total = 0;
+
+	for (size_t i = 0; i < TABLE_SIZE(rxefuzz_recipes); i++)
+		if (TABLE_AT(rxefuzz_recipes, i)->family == recipe->family)
+			total += TABLE_AT(rxefuzz_recipes, i)->weight;
+	return MAX(total, 1);
+}
+
+static const struct recipe *pick_recipe(struct generator *generator)
+{
+	/* Connections outweigh all else, so some draws give each family the same chance. */
+	bool by_family = rng_percent(&generator->rng, 40);
+	const struct recipe *picked = NULL;
+	size_t total = 0;
+
+	for (size_t i = 0; i < TABLE_SIZE(rxefuzz_recipes); i++) {
+		const struct recipe *recipe = TABLE_AT(rxefuzz_recipes, i);
+
+		if (family_is_listed(recipe->family, generator->focus) &&
+		    rng_pick(&generator->rng, &total,
+			     by_family ? 1000 * recipe->weight / family_weight(recipe) :
+					 recipe->weight))
+			picked = recipe;
+	}
+	return picked;
+}
+
+bool generate_recipe(struct generator *generator, struct scenario *scenario, size_t at)
+{
+	for (int try = 0; try < TRIES; try++) {
+		const struct recipe *recipe = pick_recipe(generator);
+		auto_scenario piece = { 0 };
+		auto_text text = { 0 };
+		struct error error;
+
+		if (!recipe)
+			return false;
+		recipe->write(&generator->rng, &text);
+		if (scenario_parse(recipe->name, text_str(&text), text.length, &piece, &error)) {
+			notice("a recipe is broken: %s", error.text);
+			abort();
+		}
+		if (!(scenario_requires(&piece) & ~generator->capabilities)) {
+			scenario_splice(scenario, at, &piece);
+			return true;
+		}
+	}
+	return false;
+}
+
+void generate_lead(struct generator *generator, struct scenario *scenario)
+{
+	int op = pick_op(generator, true);
+	size_t at = 0;
+
+	while (scenario->count && (call_op(&scenario->calls[0])->flags & OP_LEADS))
+		scenario_remove(scenario, 0, 1);
+	if (op >= 0)
+		insert_op(generator, scenario, &at, (size_t)op, 0);
+}
+
+/* The digit of an address such as dev1_v6 in the argument @name, or 0. */
+static int device_in(const struct call *call, const char *name)
+{
+	int arg = op_find_arg(call_op(call), name);
+	const struct constant *address =
+		arg < 0 ? NULL :
+			  constant_by_value(call_op(call)->args[arg].constants, call->args[arg]);
+
+	return address && starts_with(address->name, "dev") ? address->name[strlen("dev")] : 0;
+}
+
+/* Only packets from one device to the other can be faulted, from this call on. */
+static size_t find_crossing(const struct scenario *scenario)
+{
+	for (size_t i = 0; i < scenario->count; i++) {
+		int from = device_in(&scenario->calls[i], "src");
+		int to = device_in(&scenario->calls[i], "dst") ?:
+				 device_in(&scenario->calls[i], "node");
+
+		if (from && to && from != to)
+			return i;
+	}
+	return scenario->count;
+}
+
+static enum fault_kind pick_fault_kind(struct generator *generator, bool crosses)
+{
+	static const size_t weights[FAULT_KINDS] = {
+		[FAULT_ALLOC] = 12, [FAULT_SYSCALL] = 12, [FAULT_KALLOC] = 30, [FAULT_KWORK] = 10,
+		[FAULT_DROP] = 4,   [FAULT_DUP] = 4,	  [FAULT_DELAY] = 4,
+	};
+	enum fault_kind picked = FAULT_ALLOC;
+	size_t total = 0;
+
+	for (enum fault_kind kind = 0; kind < FAULT_KINDS; kind++) {
+		const struct fault_type *type = &fault_types[kind];
+
+		if (!(type->requires & ~generator->capabilities) && (crosses || !type->targets) &&
+		    rng_pick(&generator->rng, &total, weights[kind]))
+			picked = kind;
+	}
+	return picked;
+}
+
+static uint32_t pick_message(struct rng *rng, const struct constant *messages)
+{
+	uint32_t picked = 0;
+	size_t total = 0;
+
+	for (; messages->name; messages++) {
+		bool in_every_connection = family_is_listed(
+			&(struct family){ .name = messages->name }, "req,rep,rtu,dreq,drep");
+
+		if (rng_pick(rng, &total, in_every_connection ? 4 : 1))
+			picked = (uint32_t)messages->value;
+	}
+	return picked;
+}
+
+/* Fills in a fault for @call. Returns how often its site was failed, as far as is known. */
+static int64_t draw_fault(struct generator *generator, const struct call *call, bool warm,
+			  struct fault *fault)
+{
+	const struct fault_type *type = &fault_types[fault->kind];
+	struct rng *rng = &generator->rng;
+
+	if (type->targets) {
+		fault->target = pick_message(rng, type->targets);
+		return 0;
+	}
+	fault->sticky = fault->kind != FAULT_SYSCALL && rng_percent(rng, 15);
+
+	int64_t failures =
+		generator->sites ? site_map_aim(generator->sites, rng, call->op, warm, fault) : -1;
+
+	if (failures >= 0)
+		return failures;
+	fault->target = 1 + (uint32_t)rng_below(rng, 3);
+	fault->error = type->takes_errno ? ENOMEM : 0;
+	return INT64_MAX - 1;
+}
+
+bool generate_fault(struct generator *generator, struct scenario *scenario)
+{
+	if (generator->no_faults || !scenario->count)
+		return false;
+
+	bool warm = call_op(&scenario->calls[0])->flags & OP_WARMS;
+	size_t crossing = find_crossing(scenario);
+	enum fault_kind kind = pick_fault_kind(generator, crossing < scenario->count);
+	int64_t fewest = INT64_MAX;
+	struct call *chosen = NULL;
+	struct fault best = { 0 };
+
+	for (int try = 0; try < TRIES / 2; try++) {
+		size_t at = fault_types[kind].targets ? crossing :
+							rng_below(&generator->rng, scenario->count);
+		struct call *call = &scenario->calls[at];
+		struct fault fault = { .kind = (uint8_t)kind };
+
+		if ((call_op(call)->flags & OP_NO_FAULTS) || call->fault_count == MAX_FAULTS)
+			continue;
+
+		int64_t failures = draw_fault(generator, call, warm, &fault);
+
+		if (failures < fewest) {
+			fewest = failures;
+			chosen = call;
+			best = fault;
+		}
+	}
+	if (chosen)
+		chosen->faults[chosen->fault_count++] = best;
+	return chosen;
+}

@@ -1,0 +1,92 @@
+#include "host/generate/sites.h"
+
+#define MOST_POINTS 1024U
+#define FAILURE_COUNTERS 16384U
+
+struct point {
+	uint32_t site;
+	const int *errnos;
+};
+
+struct points {
+	struct point *at;
+	size_t count;
+};
+
+struct site_map {
+	uint32_t failures[FAILURE_COUNTERS];
+	struct points points[];
+};
+
+static size_t list_index(size_t op, bool warm, size_t kind)
+{
+	return (op * 2 + warm) * FAULT_KINDS + kind;
+}
+
+struct site_map *site_map_new(void)
+{
+	return xcalloc(1, sizeof(struct site_map) +
+				  list_index(op_count(), false, 0) * sizeof(struct points));
+}
+
+void site_map_free(struct site_map *map)
+{
+	for (size_t i = 0; map && i < list_index(op_count(), false, 0); i++)
+		free(map->points[i].at);
+	free(map);
+}
+
+void site_map_saw(struct site_map *map, size_t op, bool warm, enum fault_kind kind, uint32_t nth,
+		  uint32_t site, const char *function)
+{
+	struct points *points = &map->points[list_index(op, warm, kind)];
+
+	if (nth == 0 || nth > MIN(points->count + 1, MOST_POINTS))
+		return;
+
+	struct point *point =
+		nth > points->count ? APPEND(points->at, points->count) : &points->at[nth - 1];
+
+	if (!point->errnos || point->site != site)
+		*point = (struct point){ site, fault_errnos(function) };
+}
+
+void site_map_failed(struct site_map *map, uint32_t site)
+{
+	map->failures[site % FAILURE_COUNTERS]++;
+}
+
+/* The first of equals, so that an op with hundreds of points is walked in order. */
+static size_t least_failed(const struct site_map *map, const struct points *points)
+{
+	size_t best = 0;
+
+	for (size_t i = 1; i < points->count; i++)
+		if (map->failures[points->at[i].site % FAILURE_COUNTERS] <
+		    map->failures[points->at[best].site % FAILURE_COUNTERS])
+			best = i;
+	return best;
+}
+
+int64_t site_map_aim(const struct site_map *map, struct rng *rng, size_t op, bool warm,
+		     struct fault *fault)
+{
+	const struct points *points = &map->points[list_index(op, warm, fault->kind)];
+
+	if (!points->count)
+		return -1;
+
+	size_t index =
+		rng_percent(rng, 50) ? least_failed(map, points) : rng_below(rng, points->count);
+	size_t errno_count = 0;
+	const struct point *point = &points->at[index];
+
+	while (point->errnos[errno_count])
+		errno_count++;
+	fault->target = (uint32_t)index + 1;
+	if (fault_types[fault->kind].takes_errno)
+		fault->error =
+			(uint16_t)point
+				->errnos[rng_percent(rng, 50) ? 0 : rng_below(rng, errno_count)];
+	return map->failures[point->site % FAILURE_COUNTERS];
+}

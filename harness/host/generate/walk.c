@@ -1,0 +1,149 @@
+#include "host/generate/walk.h"
+
+#define MOST_STEPS 100U
+/* A short walk is made again with sticky faults, for callers that try twice. */
+#define MOST_STICKY_STEPS 32U
+/* A call with another number of allocations has taken another path. */
+#define MOST_PATHS_AN_OP 5U
+#define KINDS_WALKED 2
+
+struct walk {
+	struct scenario scenario;
+	size_t call;
+	struct fault fault;
+	uint32_t steps, allocations;
+	/* Each step needs a process of its own. */
+	bool costly;
+	/* How many walks of its op and kind came before it. */
+	unsigned int rank;
+	micros spent;
+};
+
+struct paths {
+	uint32_t lengths[MOST_PATHS_AN_OP];
+	size_t count;
+};
+
+struct walks {
+	struct walk *active;
+	size_t count, last;
+	/* Cheap and costly walks each get half of the time. */
+	micros spent[2];
+	struct paths paths[];
+};
+
+struct walks *walks_new(void)
+{
+	return xcalloc(1, sizeof(struct walks) + op_count() * KINDS_WALKED * sizeof(struct paths));
+}
+
+static bool is_new_path(struct paths *paths, uint32_t length)
+{
+	for (size_t i = 0; i < paths->count; i++)
+		if (paths->lengths[i] == length)
+			return false;
+	if (paths->count == MOST_PATHS_AN_OP)
+		return false;
+	paths->lengths[paths->count++] = length;
+	return true;
+}
+
+void walks_offer(struct walks *walks, const struct scenario *scenario, const struct report *report)
+{
+	if (scenario_has_faults(scenario) || !report->head.has_edges)
+		return;
+
+	auto_free uint32_t *lengths = xcalloc(scenario->count * KINDS_WALKED, sizeof(*lengths));
+
+	for (size_t i = 0; i < report->head.point_count; i++) {
+		const struct fault_point *point = &report->points[i];
+
+		if (point->kind == FAULT_KALLOC || point->kind == FAULT_KWORK)
+			lengths[point->call * KINDS_WALKED + (point->kind == FAULT_KWORK)]++;
+	}
+	for (size_t i = 0; i < scenario->count * KINDS_WALKED; i++) {
+		size_t call = i / KINDS_WALKED, kind = i % KINDS_WALKED;
+		uint32_t steps = MIN(lengths[i], MOST_STEPS);
+		uint16_t op = scenario->calls[call].op;
+
+		bool costly =
+			!scenario_can_run_warm(scenario) || !(scenario_flags(scenario) & OP_WARMS);
+
+		/* A call that can be walked cheaply will come again. */
+		if (costly && !(op_at(op)->flags & (OP_FRESH | OP_DISTURBS | OP_REVOKES)))
+			continue;
+		if (!steps || report->calls[call].status != CALL_OK ||
+		    (op_at(op)->flags & OP_NO_FAULTS) ||
+		    !is_new_path(&walks->paths[op * KINDS_WALKED + kind], steps))
+			continue;
+		walks->active = xreallocarray(walks->active, walks->count + 1, sizeof(struct walk));
+		walks->active[walks->count++] = (struct walk){
+			.scenario = scenario_copy(scenario),
+			.call = call,
+			.fault.kind = kind ? FAULT_KWORK : FAULT_KALLOC,
+			.steps = steps,
+			.allocations = lengths[i],
+			.costly = costly,
+			.rank = (unsigned int)walks->paths[op * KINDS_WALKED + kind].count - 1,
+		};
+	}
+}
+
+/* False at the end of the walk. */
+static bool advance(struct walk *walk)
+{
+	if (walk->fault.target++ < walk->steps)
+		return true;
+	walk->fault.target = 1;
+	return !walk->fault.sticky++ && walk->steps <= MOST_STICKY_STEPS;
+}
+
+/* A walk's share follows its call's allocations. Those in the background repeat less well. */
+static micros weighed_time(const struct walk *walk)
+{
+	return walk->spent * (walk->fault.kind == FAULT_KWORK ? 3 : 1) / walk->allocations;
+}
+
+/* An op's first paths come before its later ones, and the calling task before the background. */
+static unsigned int lateness(const struct walk *walk)
+{
+	return walk->rank + (walk->fault.kind == FAULT_KWORK);
+}
+
+static bool goes_before(const struct walks *walks, const struct walk *a, const struct walk *b)
+{
+	if (a->costly != b->costly)
+		return walks->spent[a->costly] < walks->spent[b->costly];
+	if (!a->costly && lateness(a) != lateness(b))
+		return lateness(a) < lateness(b);
+	return weighed_time(a) < weighed_time(b);
+}
+
+bool walks_next(struct walks *walks, struct scenario *scenario)
+{
+	while (walks->count) {
+		struct walk *walk = walks->active;
+
+		for (size_t i = 1; i < walks->count; i++)
+			if (goes_before(walks, &walks->active[i], walk))
+				walk = &walks->active[i];
+		if (advance(walk)) {
+			walks->last = (size_t)(walk - walks->active);
+			*scenario = scenario_copy(&walk->scenario);
+			scenario->calls[walk->call].faults[0] = walk->fault;
+			scenario->calls[walk->call].fault_count = 1;
+			return true;
+		}
+		scenario_free(&walk->scenario);
+		*walk = walks->active[--walks->count];
+	}
+	return false;
+}
+
+void walks_charge(struct walks *walks, micros cost)
+{
+	if (walks->last >= walks->count)
+		return;
+	walks->active[walks->last].spent += cost;
+	walks->spent[walks->active[walks->last].costly] += cost;
+}

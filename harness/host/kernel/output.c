@@ -1,0 +1,131 @@
+/* The folder that --kernel takes. It appears, or replaces an earlier one, in one step. */
+#include <errno.h>
+#include <fcntl.h>
+#include <jansson.h>
+#include <unistd.h>
+
+#include "base/version.h"
+#include "host/kernel/content.h"
+#include "host/kernel/steps.h"
+#include "wire/probe_abi.h"
+
+static const struct {
+	const char *built;
+	const char *name;
+} images[] = {
+	{ "arch/x86/boot/bzImage", "vmlinuz" },
+	{ "vmlinux", "vmlinux" },
+	{ ".config", "config" },
+};
+
+static bool is_empty(const char *path)
+{
+	auto_closedir DIR *dir = opendir(path);
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));)
+		if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
+			return false;
+	return dir;
+}
+
+static int check_replaceable(const char *path, struct error *error)
+{
+	auto_free char *description = xasprintf("%s/" KBUILD_DESCRIPTION, path);
+	auto_free char *image = xasprintf("%s/vmlinuz", path);
+
+	if (!file_exists(path) || is_empty(path) ||
+	    (file_exists(description) && file_exists(image)))
+		return 0;
+	return error_set(error, -EINVAL,
+			 "%s exists and is not from 'kernel build'; name a new or empty folder",
+			 path);
+}
+
+int output_choose(struct build *build, struct error *error)
+{
+	const char *path = build->request->output;
+	bool is_new = !file_exists(path);
+	int err = check_replaceable(path, error);
+
+	if (err)
+		return err;
+	/* Making it now shows before the build, not after, whether it can be made. */
+	if (dir_make(path, error))
+		return -EINVAL;
+	build->output = realpath(path, NULL);
+	if (!build->output)
+		return error_file(error, -errno, "write", path);
+	if (is_new)
+		rmdir(path);
+	return 0;
+}
+
+/* JSON strings are UTF-8, which paths need not be. */
+static json_t *json_path(const char *path)
+{
+	auto_text plain = { 0 };
+
+	text_add_plain(&plain, path);
+	return json_string(text_str(&plain));
+}
+
+static int describe(const struct build *build, const char *release, const char *dir,
+		    struct error *error)
+{
+	const struct kbuild_request *request = build->request;
+	auto_free char *path = xasprintf("%s/" KBUILD_DESCRIPTION, dir);
+	json_t *patches = json_array();
+
+	for (size_t i = 0; i < request->patches.count; i++)
+		json_array_append_new(patches, json_path(basename(request->patches.at[i])));
+
+	json_auto_t *description = json_pack(
+		"{s:i, s:o, s:s, s:o, s:o, s:i}", "format", JSON_FORMAT, "release",
+		json_path(release), "profile", kbuild_profile_name(request->profile), "source",
+		json_path(build->origin), "patches", patches, "probe", PROBE_VERSION);
+	auto_free char *json = json_dumps(description, 0);
+	auto_free char *line = xasprintf("%s\n", json);
+
+	return file_write(path, line, strlen(line), error);
+}
+
+static int fill(const struct build *build, const char *dir, struct error *error)
+{
+	auto_free char *release_path =
+		xasprintf("%s/include/config/kernel.release", build->objects);
+	auto_text text = { 0 };
+	int err = file_read(release_path, KBUILD_FILE_LIMIT, &text, error);
+	auto_free char *release =
+		xasprintf("%.*s", (int)strcspn(text_str(&text), "\n"), text_str(&text));
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(images); i++) {
+		auto_free char *from = path_join(build->objects, images[i].built);
+		auto_free char *to = path_join(dir, images[i].name);
+
+		err = content_copy(from, to, error);
+	}
+	err = err ?: modules_install(build, release, dir, error);
+	return err ?: describe(build, release, dir, error);
+}
+
+static int publish(const char *draft, const char *path, struct error *error)
+{
+	/* Minutes have passed since the first look. */
+	int err = check_replaceable(path, error);
+
+	if (err || renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_EXCHANGE) == 0)
+		return err;
+	/* There is nothing to exchange it with, or this file system cannot. */
+	err = dir_remove(path) ?: (rename(draft, path) ? -errno : 0);
+	return err ? error_file(error, err, "write", path) : 0;
+}
+
+int output_write(const struct build *build, struct error *error)
+{
+	auto_free char *draft = path_draft(build->output);
+	int err = fill(build, draft, error);
+
+	err = err ?: publish(draft, build->output, error);
+	dir_remove(draft);
+	return err;
+}

@@ -1,0 +1,40 @@
+/* The steps of a kernel build, in the order they run. */
+#pragma once
+
+#include "base/process.h"
+#include "host/kernel/kbuild.h"
+
+/* The build folders lie right inside the tree, which keeps every path in them relative. */
+#define OBJECTS_PREFIX ".obj-"
+#define KBUILD_FILE_LIMIT ((size_t)1 << 30)
+
+struct build {
+	const struct kbuild_request *request;
+	char *output; /* absolute */
+	char *cache;
+	char *origin; /* the source as people know it */
+	char *pristine; /* the source as a folder, which is only read */
+	char *workspace; /* kept from one build of this source to the next */
+	char *tree; /* in the workspace: the source with patches and probe */
+	char *objects; /* in the tree: this profile's build folder */
+	int lock;
+};
+
+int tools_check(struct error *error);
+/* depmod's path, or NULL: it is seldom in an ordinary user's PATH. */
+const char *tools_depmod(void);
+
+/* Sets the output, unless that would replace something other than an earlier output. */
+int output_choose(struct build *build, struct error *error);
+/* Sets cache, origin, pristine and workspace, downloading and unpacking as needed. */
+int source_find(struct build *build, struct error *error);
+int tree_prepare(const struct build *build, struct error *error);
+int config_apply(const struct build *build, struct error *error);
+/* Runs make on @targets, which end in NULL. */
+int make_run(const struct build *build, const char *const *targets, struct error *error);
+int modules_install(const struct build *build, const char *release, const char *dir,
+		    struct error *error);
+int output_write(const struct build *build, struct error *error);
+
+/* Runs a short-lived program whose output matters only if it fails. */
+int tools_run(const char *const *argv, struct error *error);

@@ -1,0 +1,77 @@
+#include "host/options/campaign_options.h"
+
+enum {
+	OPTION_SEED = FIRST_OWN_OPTION + 256,
+	OPTION_EMPTY_CORPUS,
+	OPTION_FOCUS,
+	OPTION_WITHOUT,
+	OPTION_NO_FAULTS,
+};
+
+static const struct argp_option own_options[] = {
+	{ "seed", OPTION_SEED, "N", 0, "Seed the random choices", 0 },
+	{ "empty-corpus", OPTION_EMPTY_CORPUS, NULL, 0, "Leave out the seed scenarios", 0 },
+	{ "focus", OPTION_FOCUS, "FAMILY,...", 0, "Keep to these families of 'rxefuzz ops'", 0 },
+	{ "without", OPTION_WITHOUT, "OP,...", 0, "Never use these ops", 0 },
+	{ "no-faults", OPTION_NO_FAULTS, NULL, 0, "Inject no faults", 0 },
+	{ 0 },
+};
+
+static void check_list(const struct argp_state *state, const char *list, bool of_families)
+{
+	auto_free char *copy = xstrdup(list);
+
+	for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
+		bool exists = false;
+
+		for (size_t i = 0; i < op_count(); i++)
+			exists |=
+				streq(name, of_families ? op_at(i)->family->name : op_at(i)->name);
+		if (!exists)
+			argp_error(state,
+				   "%s takes %s that 'rxefuzz ops' lists, separated by commas",
+				   of_families ? "--focus" : "--without",
+				   of_families ? "families" : "ops");
+	}
+}
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+	struct campaign_settings *settings = state->input;
+
+	switch (key) {
+	case OPTION_SEED:
+		settings->seed = command_number(state, "--seed", value, 0, UINT64_MAX);
+		return 0;
+	case OPTION_EMPTY_CORPUS:
+		settings->empty_corpus = true;
+		return 0;
+	case OPTION_FOCUS:
+		check_list(state, value, true);
+		SET_TEXT(settings->focus, "%s", value);
+		return 0;
+	case OPTION_WITHOUT:
+		check_list(state, value, false);
+		SET_TEXT(settings->without, "%s", value);
+		return 0;
+	case OPTION_NO_FAULTS:
+		settings->no_faults = true;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+const struct argp choice_options = { .options = own_options, .parser = parse_option };
+
+void settings_adopt(struct campaign_settings *settings, const struct options *options)
+{
+	SET_TEXT(settings->work, "%s", options->work);
+	SET_TEXT(settings->kernel, "%s", options->guest.kernel ?: "");
+	SET_TEXT(settings->rdma_core, "%s", options->guest.rdma_core ?: "");
+	SET_TEXT(settings->known, "%s", options->known_path ?: "");
+	settings->guest = options->guest;
+	settings->guest.kernel = settings->guest.rdma_core = NULL;
+	if (!*settings->metrics)
+		SET_TEXT(settings->metrics, "%s/metrics.prom", options->work);
+}

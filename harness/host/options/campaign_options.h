@@ -1,0 +1,11 @@
+/* The options of a campaign, whether 'rxefuzz fuzz' starts it or an engine that is run by hand. */
+#pragma once
+
+#include "host/options/options.h"
+#include "host/state/campaign.h"
+
+/* Those that steer the generator. Its input is a struct campaign_settings. */
+extern const struct argp choice_options;
+
+/* Takes over the shared options. */
+void settings_adopt(struct campaign_settings *settings, const struct options *options);

@@ -1,0 +1,15 @@
+/* Completes a finding with what only its guest can tell: the versions, and source lines. */
+#pragma once
+
+#include "host/vm/guest.h"
+#include "scenario/scenario.h"
+#include "triage/judge/finding.h"
+
+/* Of rxefuzz, rdma-core and, once the guest has been started, its kernel. */
+json_t *guest_versions_json(const struct guest *guest);
+/* The members that a finding gets from its guest: "versions" and "options". */
+json_t *guest_setup_json(const struct guest *guest);
+/* store_add(), with the versions in the finding and source lines in the log. */
+int guest_record_finding(const struct guest *guest, const char *work, const char *shelf,
+			 const struct finding *finding, const struct scenario *scenario,
+			 const char *log, struct error *error);

@@ -1,0 +1,105 @@
+/* What a campaign's supervisor and its workers share: plain data in one mapped file. */
+#pragma once
+
+#include <limits.h>
+#include <stdatomic.h>
+
+#include "base/deadline.h"
+#include "host/vm/guest.h"
+
+#define MOST_WORKERS 256
+#define CALL_FEATURES (1U << 16)
+#define BLOCK_FEATURES (1U << 15)
+/* Where each sort of feature begins. A kernel without edges has its functions in their place. */
+enum {
+	FIRST_KERNEL_FEATURE = 0,
+	FIRST_BLOCK_FEATURE = KERNEL_EDGES,
+	FIRST_COUNTER_FEATURE = FIRST_BLOCK_FEATURE + BLOCK_FEATURES,
+	FIRST_CALL_FEATURE = FIRST_COUNTER_FEATURE + LIBRARY_COUNTERS,
+	FEATURE_COUNT = FIRST_CALL_FEATURE + CALL_FEATURES,
+};
+/* Tells a worker which of its descriptors is that file, and which worker it is. */
+#define CAMPAIGN_VARIABLE "RXEFUZZ_CAMPAIGN"
+
+enum engine {
+	ENGINE_LIBFUZZER,
+	ENGINE_AFL,
+};
+
+struct campaign_settings {
+	/* An empty string stands for an option that was not given. */
+	char work[PATH_MAX], kernel[PATH_MAX], rdma_core[PATH_MAX], known[PATH_MAX];
+	char metrics[PATH_MAX], remote[PATH_MAX];
+	char focus[256], without[1024];
+	enum engine engine;
+	/* Without its strings, which are above. */
+	struct guest_options guest;
+	uint64_t seed;
+	/* 0 for as many as the machine can take. */
+	unsigned int vms;
+	/* Both 0 for a campaign that is no shard. */
+	unsigned int shard, shards;
+	micros sync_every;
+	/* 0 for no limit. */
+	micros time;
+	uint64_t iterations;
+	bool empty_corpus, until_finding, no_faults, confirm_only, unguided;
+	/* The user started the engine, and there is no supervisor. */
+	bool by_hand;
+};
+
+struct campaign_stats {
+	_Atomic uint64_t iterations, connected, faulted, restarts;
+	_Atomic uint64_t corpus, features;
+	/* Of the features, the kernel's, rdma-core's blocks, and its own counters. */
+	_Atomic uint64_t kernel_features, library_features, counter_features;
+	_Atomic bool kernel_has_edges;
+	/* Iterations that have been begun, or refused for the limit. */
+	_Atomic uint64_t tickets;
+	/* Over all guests: time on deadlines and settling. */
+	_Atomic micros waited;
+	/* When code was last reached for the first time, and when a merge last went through. */
+	_Atomic micros last_new_code, last_merge;
+	/* Differences that a warm process saw and a fresh one did not. */
+	_Atomic uint64_t false_alarms;
+	/* When the first iteration began; 0 before that. */
+	_Atomic micros started;
+	/* When the fuzzing stopped, though triage may go on; 0 before that. */
+	_Atomic micros ended;
+};
+
+struct campaign {
+	struct campaign_settings settings;
+	struct campaign_stats stats;
+	_Atomic bool stop;
+	/* The ops in which any worker has met a hang. */
+	struct op_set hanging;
+	/* Why a worker could not go on; empty if none has said. */
+	struct error failure;
+	/* For each feature, whether an input has had it. */
+	_Atomic uint8_t seen[FEATURE_COUNT];
+	/* A bit for each place that has been reached. Most of its pages are never touched. */
+	_Atomic uint8_t reached[PLACE_LIMIT / 8];
+};
+
+/* Returns the file's descriptor. */
+int campaign_create(const struct campaign_settings *settings, struct campaign **campaign,
+		    struct error *error);
+/* NULL if @fd is no such file. */
+struct campaign *campaign_map(int fd);
+struct guest_options campaign_guest_options(const struct campaign_settings *settings);
+
+/* Stops the campaign, for this reason unless there is an earlier one. */
+void campaign_fail(struct campaign *campaign, const struct error *error);
+/* The time that it has fuzzed for. */
+double campaign_seconds(const struct campaign *campaign);
+
+static inline bool campaign_has_reached(const struct campaign *campaign, uint32_t place)
+{
+	return campaign->reached[place / 8] & BIT(place % 8);
+}
+
+static inline const char *setting_or_null(const char *setting)
+{
+	return *setting ? setting : NULL;
+}

@@ -1,0 +1,95 @@
+#include "host/symbols/instructions.h"
+
+#include <Zydis/Zydis.h>
+#include <errno.h>
+
+#define LAST_ERRNO EHWPOISON
+
+struct instruction {
+	ZydisDecodedInstruction is;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+/* @at counts from the region's start. */
+static bool decode(const struct code_region *region, uint32_t at, struct instruction *instruction)
+{
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	return at < region->size &&
+	       ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, region->bytes + at, region->size - at,
+						   &instruction->is, instruction->operands));
+}
+
+static bool ends_block(const ZydisDecodedInstruction *is)
+{
+	return is->meta.category == ZYDIS_CATEGORY_COND_BR ||
+	       is->meta.category == ZYDIS_CATEGORY_UNCOND_BR ||
+	       is->meta.category == ZYDIS_CATEGORY_RET;
+}
+
+static bool is_padding(const ZydisDecodedInstruction *is)
+{
+	return is->mnemonic == ZYDIS_MNEMONIC_NOP || is->mnemonic == ZYDIS_MNEMONIC_INT3;
+}
+
+bool *instructions_find_blocks(const struct code_region *region)
+{
+	auto_free bool *starts = xcalloc(region->size, sizeof(*starts));
+	auto_free bool *boundaries = xcalloc(region->size, sizeof(*boundaries));
+	struct instruction instruction;
+	const ZydisDecodedInstruction *is = &instruction.is;
+	bool follows_end = true;
+
+	for (uint32_t at = 0; at < region->size; at += is->length) {
+		if (!decode(region, at, &instruction))
+			return NULL;
+		boundaries[at] = true;
+		if (is_padding(is))
+			continue;
+		starts[at] |= follows_end;
+		follows_end = ends_block(is);
+
+		uint64_t target = at + is->length + (uint64_t)is->raw.imm[0].value.s;
+
+		if (is->raw.imm[0].is_relative && target < region->size)
+			starts[target] = true;
+	}
+	/* A jump into the middle of an instruction means that the sweep took data for code. */
+	for (uint32_t at = 0; at < region->size; at++)
+		if (starts[at] && !boundaries[at])
+			return NULL;
+	return TAKE(starts);
+}
+
+/* A negative errno into a register, or a positive one to where __errno_location() points. */
+static bool makes_error(const struct instruction *instruction)
+{
+	const ZydisDecodedOperand *to = &instruction->operands[0], *from = to + 1;
+
+	if (instruction->is.mnemonic != ZYDIS_MNEMONIC_MOV ||
+	    from->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+		return false;
+
+	int64_t value = to->size == 32 ? (int32_t)from->imm.value.s : from->imm.value.s;
+
+	if (to->type == ZYDIS_OPERAND_TYPE_REGISTER)
+		return to->size >= 32 && value < 0 && value >= -LAST_ERRNO;
+	return to->size == 32 && to->mem.base == ZYDIS_REGISTER_RAX && !to->mem.disp.value &&
+	       value > EPERM && value <= LAST_ERRNO;
+}
+
+bool instructions_make_error(const struct code_region *region, uint32_t start, uint32_t end)
+{
+	struct instruction instruction;
+	bool makes = false;
+
+	for (uint32_t at = start; at < end && decode(region, at - region->start, &instruction);
+	     at += instruction.is.length) {
+		makes |= makes_error(&instruction);
+		/* Before a test, the code is only made in case it is needed. */
+		if (ends_block(&instruction.is))
+			return makes && instruction.is.meta.category != ZYDIS_CATEGORY_COND_BR;
+	}
+	return makes;
+}

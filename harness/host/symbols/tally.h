@@ -1,0 +1,12 @@
+/* How much of each function of a module or library has been reached. */
+#pragma once
+
+#include <jansson.h>
+
+#include "host/symbols/map.h"
+
+/*
+ * Gives {"counts", "functions"}, as docs/coverage.md describes them. @reached has a flag for
+ * each of the map's points.
+ */
+json_t *code_tally(const struct code_map *map, const bool *reached);

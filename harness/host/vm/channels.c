@@ -1,0 +1,102 @@
+/* The channels to QEMU, or to the agent under --native, and the life of that process. */
+#include <errno.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/pidfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "host/vm/qemu.h"
+
+static const struct qemu no_qemu = {
+	.bell = -1, .console = -1, .monitor = -1, .stream = -1, .complaints = -1
+};
+
+static int open_channels(struct qemu *qemu, struct far_ends *far)
+{
+	int *pairs[][2] = {
+		{ &qemu->bell, &far->bell },
+		{ &qemu->console, &far->console },
+		{ &qemu->monitor, &far->monitor },
+		{ &qemu->stream, &far->stream },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		int ends[2];
+
+		if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+			return -errno;
+		*pairs[i][0] = ends[0];
+		*pairs[i][1] = ends[1];
+	}
+	qemu->complaints = memfd_create("complaints", MFD_CLOEXEC);
+	far->memory = memfd_create("wire", MFD_CLOEXEC);
+	if (qemu->complaints < 0 || far->memory < 0 || ftruncate(far->memory, WIRE_SIZE))
+		return -errno;
+
+	struct wire *wire =
+		mmap(NULL, WIRE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, far->memory, 0);
+
+	qemu->wire = wire == MAP_FAILED ? NULL : wire;
+	return qemu->wire ? 0 : -ENOMEM;
+}
+
+static void close_far_ends(struct far_ends *far)
+{
+	close_indirect(&far->bell);
+	close_indirect(&far->console);
+	close_indirect(&far->monitor);
+	close_indirect(&far->stream);
+	close_indirect(&far->memory);
+}
+
+int qemu_open_channels(struct qemu *qemu, struct far_ends *far, struct error *error)
+{
+	*qemu = no_qemu;
+	*far = (struct far_ends){ -1, -1, -1, -1, -1 };
+
+	int err = open_channels(qemu, far);
+
+	if (!err)
+		return 0;
+	close_far_ends(far);
+	qemu_stop(qemu);
+	return error_file(error, err, "make the channels to", "the guest");
+}
+
+int qemu_spawn(struct qemu *qemu, const struct spawn *spawn, struct far_ends *far,
+	       struct error *error)
+{
+	pid_t pid = process_start(spawn, error);
+
+	qemu->pid = MAX(pid, 0);
+	close_far_ends(far);
+	if (pid < 0)
+		qemu_stop(qemu);
+	return MIN(pid, 0);
+}
+
+bool qemu_was_killed(const struct qemu *qemu)
+{
+	auto_close int fd = pidfd_open(qemu->pid, 0);
+	siginfo_t end = { 0 };
+
+	return fd >= 0 && !deadline_wait_fd(fd, POLLIN, deadline_in(SECONDS(5))) &&
+	       !waitid(P_PID, (id_t)qemu->pid, &end, WEXITED | WNOWAIT) &&
+	       end.si_code == CLD_KILLED && end.si_status == SIGKILL;
+}
+
+void qemu_stop(struct qemu *qemu)
+{
+	if (qemu->pid)
+		process_kill(qemu->pid);
+	if (qemu->wire)
+		munmap(qemu->wire, WIRE_SIZE);
+	close_indirect(&qemu->bell);
+	close_indirect(&qemu->console);
+	close_indirect(&qemu->monitor);
+	close_indirect(&qemu->stream);
+	close_indirect(&qemu->complaints);
+	*qemu = no_qemu;
+}

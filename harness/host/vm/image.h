@@ -1,0 +1,23 @@
+/* All that a guest boots from: a kernel, and an initramfs with the agent and rdma-core. */
+#pragma once
+
+#include "host/kernel/kernel.h"
+
+struct image {
+	struct kernel kernel;
+	char *agent;
+	struct names libraries;
+	/* With all that they need. The guest loads each when it wants it. */
+	struct names modules;
+	/* Changes whenever the contents do. */
+	uint64_t key;
+};
+
+/* @kernel and @rdma_core are as their options, or NULL. -EINVAL if one of them is at fault. */
+int image_plan(struct image *image, const char *kernel, const char *rdma_core,
+	       const char *const *more_modules, struct error *error);
+/* Only the agent and rdma-core itself, for running them where they are. */
+int image_plan_programs(struct image *image, const char *rdma_core, struct error *error);
+void image_free(struct image *image);
+/* Returns a descriptor of the initramfs, which is in memory. */
+int image_write_initramfs(const struct image *image, struct error *error);

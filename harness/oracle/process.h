@@ -1,9 +1,0 @@
-/* The kernel's own record of the watched process. */
-#pragma once
-
-#include "oracle/kernel_memory.h"
-
-int process_record_start(struct error *error);
-/* Its task_struct and its mm_struct; 0 if there is none. */
-kernel_address process_task(void);
-kernel_address process_memory(void);

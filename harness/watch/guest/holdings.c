@@ -1,0 +1,227 @@
+/* Asks the kernel what a process holds. This needs nothing of the process itself. */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/kcmp.h>
+#include <rdma/ib_user_ioctl_cmds.h>
+#include <rdma/ib_user_ioctl_verbs.h>
+#include <rdma/rdma_user_ioctl_cmds.h>
+#include <sys/pidfd.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "guest/oracle/settle.h"
+#include "watch/guest/job.h"
+
+#define CONTEXT_DEVICE "/dev/infiniband/uverbs"
+/* The length of an attribute has 16 bits. */
+#define MOST_HANDLES (UINT16_MAX / sizeof(uint32_t))
+
+struct descriptors {
+	struct holding *at;
+	size_t count;
+};
+
+static void descriptors_free(struct descriptors *descriptors)
+{
+	free(descriptors->at);
+}
+
+#define auto_descriptors AUTO(descriptors_free) struct descriptors
+
+static enum thing thing_behind(const char *target)
+{
+	if (starts_with(target, CONTEXT_DEVICE))
+		return THING_CONTEXT;
+	if (streq(target, "/dev/infiniband/rdma_cm"))
+		return THING_EVENT_CHANNEL;
+	if (streq(target, "anon_inode:[infinibandevent]"))
+		return THING_COMP_CHANNEL;
+	return starts_with(target, "/dmabuf:") ? THING_DMABUF : THING_OTHER_FD;
+}
+
+static struct descriptors list_descriptors(pid_t pid)
+{
+	auto_free char *path = xasprintf("/proc/%d/fd", pid);
+	auto_closedir DIR *dir = opendir(path);
+	struct descriptors found = { 0 };
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+		char target[64] = "";
+		struct stat status;
+
+		if (readlinkat(dirfd(dir), entry->d_name, target, sizeof(target) - 1) < 0 ||
+		    fstatat(dirfd(dir), entry->d_name, &status, 0))
+			continue;
+
+		enum thing thing = thing_behind(target);
+
+		*APPEND(found.at, found.count) = (struct holding){
+			.thing = (uint8_t)thing,
+			.fd = (int32_t)strtol(entry->d_name, NULL, 10),
+			.key = thing == THING_CONTEXT ?
+				       strtoul(target + strlen(CONTEXT_DEVICE), NULL, 10) :
+				       status.st_ino,
+		};
+	}
+	return found;
+}
+
+static bool holds(const struct descriptors *descriptors, enum thing first, enum thing last)
+{
+	for (size_t i = 0; i < descriptors->count; i++)
+		if (descriptors->at[i].thing >= first && descriptors->at[i].thing <= last)
+			return true;
+	return false;
+}
+
+static bool has_same_file(pid_t pid, const struct holding *own, pid_t other,
+			  const struct holding *theirs, size_t count)
+{
+	for (size_t i = 0; own->thing != THING_OTHER_FD && i < count; i++)
+		if (theirs[i].thing == own->thing &&
+		    syscall(SYS_kcmp, pid, other, KCMP_FILE, own->fd, theirs[i].fd) == 0)
+			return true;
+	return false;
+}
+
+/* Returns whether every id in the kernel must be this process's. */
+static bool mark_shared(pid_t pid, struct descriptors *own)
+{
+	auto_job_processes processes = job_processes_list();
+	bool owns_all_ids = holds(own, THING_EVENT_CHANNEL, THING_EVENT_CHANNEL);
+
+	/* A copy of a descriptor counts as shared with the original. */
+	for (size_t i = 0; i < own->count; i++)
+		own->at[i].shared = has_same_file(pid, &own->at[i], pid, own->at, i);
+	for (size_t k = 0; k < processes.count; k++) {
+		if (processes.at[k] == pid)
+			continue;
+
+		auto_descriptors theirs = list_descriptors(processes.at[k]);
+
+		/* One that shows none is exiting, and the kernel may not be done with its ids. */
+		if (!theirs.count || holds(&theirs, THING_EVENT_CHANNEL, THING_EVENT_CHANNEL))
+			owns_all_ids = false;
+		for (size_t i = 0; i < own->count; i++)
+			if (has_same_file(pid, &own->at[i], processes.at[k], theirs.at,
+					  theirs.count))
+				own->at[i].shared = true;
+	}
+	return owns_all_ids;
+}
+
+static int32_t count_ids(void)
+{
+	auto_census census = oracles_census(ORACLE_KERNEL | ORACLE_EARLY);
+	int32_t count = 0;
+
+	for (size_t i = 0; i < census.count; i++)
+		count += streq(census.items[i].resource, "cm_id");
+	return count;
+}
+
+/* Returns how many objects of @type the context has, or -1. */
+static ssize_t query_handles(int context, uint16_t type, uint32_t *handles)
+{
+	uint32_t total = 0;
+	const struct ib_uverbs_attr attributes[] = {
+		{ .attr_id = UVERBS_ATTR_INFO_OBJECT_ID, .len = sizeof(uint64_t), .data = type },
+		{ .attr_id = UVERBS_ATTR_INFO_TOTAL_HANDLES,
+		  .len = sizeof(total),
+		  .data = (uintptr_t)&total },
+		{ .attr_id = UVERBS_ATTR_INFO_HANDLES_LIST,
+		  .len = MOST_HANDLES * sizeof(*handles),
+		  .data = (uintptr_t)handles },
+	};
+	auto_free struct ib_uverbs_ioctl_hdr *command =
+		xcalloc(1, sizeof(*command) + sizeof(attributes));
+
+	command->length = sizeof(*command) + sizeof(attributes);
+	command->object_id = UVERBS_OBJECT_DEVICE;
+	command->method_id = UVERBS_METHOD_INFO_HANDLES;
+	command->num_attrs = ARRAY_SIZE(attributes);
+	command->driver_id =
+		streq(getenv(DRIVER_VARIABLE) ?: "", "siw") ? RDMA_DRIVER_SIW : RDMA_DRIVER_RXE;
+	memcpy(command->attrs, attributes, sizeof(attributes));
+	if (ioctl(context, RDMA_VERBS_IOCTL, command) == 0)
+		return total;
+	/* A driver without objects of this type. */
+	return errno == ENOMSG ? 0 : -1;
+}
+
+static void add_holding(const struct holding *holding, struct text *out)
+{
+	if (out->length < JOB_MOST_HOLDINGS * sizeof(*holding))
+		text_add(out, (const char *)holding, sizeof(*holding));
+}
+
+/* Returns whether that was all of them. */
+static bool add_objects(pid_t pid, int fd, struct text *out)
+{
+	static const uint16_t types[] = {
+		[THING_MW] = UVERBS_OBJECT_MW,	 [THING_AH] = UVERBS_OBJECT_AH,
+		[THING_QP] = UVERBS_OBJECT_QP,	 [THING_MR] = UVERBS_OBJECT_MR,
+		[THING_SRQ] = UVERBS_OBJECT_SRQ, [THING_CQ] = UVERBS_OBJECT_CQ,
+		[THING_PD] = UVERBS_OBJECT_PD,
+	};
+	auto_free uint32_t *handles = xreallocarray(NULL, MOST_HANDLES, sizeof(*handles));
+	auto_close int process = pidfd_open(pid, 0);
+	auto_close int context = pidfd_getfd(process, fd, 0);
+	bool complete = true;
+
+	for (size_t thing = 0; thing < ARRAY_SIZE(types); thing++) {
+		ssize_t count = types[thing] ? query_handles(context, types[thing], handles) : 0;
+
+		complete = complete && count >= 0 && (size_t)count < MOST_HANDLES;
+		for (ssize_t i = 0; i < count; i++)
+			add_holding(&(struct holding){ .thing = (uint8_t)thing,
+						       .fd = fd,
+						       .key = handles[i] },
+				    out);
+	}
+	return complete;
+}
+
+void job_add_holdings(pid_t pid, bool exiting, struct text *out)
+{
+	struct holdings head = { .pid = pid, .exiting = exiting, .id_count = -1 };
+	auto_free char *program = xasprintf("/proc/%d/exe", pid);
+	auto_descriptors own = list_descriptors(pid);
+
+	if (readlink(program, head.program, sizeof(head.program) - 1) < 0)
+		return;
+	if (exiting && holds(&own, THING_COMP_CHANNEL, THING_DMABUF) && mark_shared(pid, &own))
+		head.id_count = count_ids();
+	text_add(out, (const char *)&head, sizeof(head));
+	for (size_t i = 0; i < own.count; i++) {
+		struct holding *descriptor = &own.at[i];
+
+		if (exiting && descriptor->thing == THING_CONTEXT && !descriptor->shared)
+			descriptor->listed = add_objects(pid, descriptor->fd, out);
+		add_holding(descriptor, out);
+	}
+}
+
+void job_report_new(struct wire *wire, const struct census *before, const char *resource)
+{
+	struct settling settling = settling_for(SECONDS(3));
+	struct report *report = &wire->report;
+	uint32_t earlier = report->head.leak_count;
+
+	do {
+		auto_census now = oracles_census(ORACLE_KERNEL);
+
+		report->head.leak_count = earlier;
+		for (size_t i = 0; i < now.count; i++) {
+			const struct leak leak = { .item = now.items[i],
+						   .born = NO_CALL,
+						   .level = LEAK_PAST_EXIT };
+
+			if (!census_contains(before, leak.item.key) &&
+			    (!resource || streq(leak.item.resource, resource)))
+				report_add_leak(report, &leak);
+		}
+		wire->heartbeat++;
+	} while (report->head.leak_count > earlier && settle_further(&settling));
+}

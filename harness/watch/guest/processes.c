@@ -1,0 +1,83 @@
+/* Finds the processes of a job in /proc. */
+#include <unistd.h>
+
+#include "watch/guest/job.h"
+
+struct process {
+	pid_t pid, parent;
+	bool is_zombie;
+};
+
+/* The number after @label in the process's status; 0 if it has gone. */
+static pid_t status_number(pid_t pid, const char *label)
+{
+	auto_free char *path = xasprintf("/proc/%d/status", pid);
+	auto_text status = { 0 };
+	struct error ignored;
+
+	file_read(path, 1 << 16, &status, &ignored);
+
+	const char *found = strstr(text_str(&status), label);
+
+	return found ? (pid_t)strtol(found + strlen(label), NULL, 10) : 0;
+}
+
+pid_t job_process_of_thread(pid_t thread)
+{
+	return status_number(thread, "\nTgid:");
+}
+
+/* "pid (name) state parent ...", where the name may hold anything. */
+static struct process read_process(pid_t pid)
+{
+	auto_free char *path = xasprintf("/proc/%d/stat", pid);
+	struct process process = { .pid = pid };
+	auto_text line = { 0 };
+	struct error ignored;
+
+	file_read(path, 4096, &line, &ignored);
+
+	const char *rest = strrchr(text_str(&line), ')');
+
+	if (rest && strlen(rest) > 4) {
+		process.parent = (pid_t)strtol(rest + 4, NULL, 10);
+		/* The first thread shows as a zombie while the others go on. */
+		process.is_zombie = rest[2] == 'Z' && status_number(pid, "\nThreads:") <= 1;
+	}
+	return process;
+}
+
+static void add_children(const struct process *all, size_t count, pid_t parent,
+			 struct job_processes *found)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (all[i].parent != parent)
+			continue;
+		if (!all[i].is_zombie)
+			*APPEND(found->at, found->count) = all[i].pid;
+		add_children(all, count, all[i].pid, found);
+	}
+}
+
+struct job_processes job_processes_list(void)
+{
+	auto_closedir DIR *dir = opendir("/proc");
+	auto_free struct process *all = NULL;
+	struct job_processes found = { 0 };
+	size_t count = 0;
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		/* This passes over the kernel's threads, which have no session, at little cost. */
+		if (pid > 0 && getsid(pid) > 0)
+			*APPEND(all, count) = read_process(pid);
+	}
+	add_children(all, count, getpid(), &found);
+	return found;
+}
+
+void job_processes_free(struct job_processes *processes)
+{
+	free(processes->at);
+}

@@ -1,0 +1,198 @@
+#include "watch/host/leaks.h"
+
+#include "watch/host/growth.h"
+
+struct objects {
+	struct object **at;
+	size_t count;
+};
+
+/* A daemon's parent exits at once, and its child carries on with what it has made. */
+static bool has_heir(const struct ledger *ledger, const struct object *object)
+{
+	for (size_t i = 0; i < ledger->process_count; i++) {
+		const struct process *other = ledger->processes[i];
+
+		if (other->eldest == object->maker->eldest && other->fate == FATE_STOPPED &&
+		    process_sees(other, object))
+			return true;
+	}
+	return false;
+}
+
+static bool is_kept_by_design(const struct object *object)
+{
+	return object->thing == THING_CONTEXT && object->nested && !object->abandoned;
+}
+
+static void add_leftover(struct leftovers *leftovers, const struct object *object, bool grows)
+{
+	if (!object->died && !is_kept_by_design(object))
+		*APPEND(leftovers->at, leftovers->count) =
+			(struct leftover){ object, object, .grows = grows };
+}
+
+static void find_unreleased(const struct ledger *ledger, const struct objects *made,
+			    struct leftovers *leftovers)
+{
+	for (size_t i = 0; i < made->count; i++) {
+		const struct object *object = made->at[i];
+
+		/* Such a descriptor can be passed on through exec(), or closed unseen before it. */
+		if (!object->died &&
+		    (object->maker->fate != FATE_REPLACED || object->thing < THING_DMABUF) &&
+		    !has_heir(ledger, object))
+			add_leftover(leftovers, object, false);
+	}
+}
+
+static int compare_numbers(uint64_t left, uint64_t right)
+{
+	return (left > right) - (left < right);
+}
+
+static int compare_sites(const void *a, const void *b)
+{
+	const struct object *left = *(struct object *const *)a, *right = *(struct object *const *)b;
+
+	return compare_numbers(left->site, right->site) ?:
+							  compare_numbers(left->thing, right->thing);
+}
+
+static void find_growing(const struct objects *made, micros end, struct leftovers *leftovers)
+{
+	qsort(made->at, made->count, sizeof(*made->at), compare_sites);
+	for (size_t first = 0, next = 0; first < made->count; first = next) {
+		const struct object *sample = made->at[first];
+
+		while (next < made->count && compare_sites(&made->at[first], &made->at[next]) == 0)
+			next++;
+		/* Only the kernel can say which of these are open, and only if it was asked. */
+		if (sample->thing >= THING_DMABUF && sample->maker->fate != FATE_STOPPED)
+			continue;
+		if (growth_is_steady(&made->at[first], next - first, end))
+			for (size_t i = first; i < next; i++)
+				add_leftover(leftovers, made->at[i], true);
+	}
+}
+
+/* By call, and within one the object that the program was given first. */
+static int compare_leftovers(const void *a, const void *b)
+{
+	const struct object *left = ((const struct leftover *)a)->object,
+			    *right = ((const struct leftover *)b)->object;
+
+	return compare_numbers(left->refused, right->refused)	    ?:
+		       compare_numbers(left->call, right->call)	    ?:
+		       compare_numbers(left->nested, right->nested) ?:
+		       compare_numbers(left->thing, right->thing);
+}
+
+/* Whether librdmacm has released the QP or the id that it made this object for. */
+static bool outlived_its_purpose(const struct objects *made, const struct object *object)
+{
+	bool found = false;
+
+	for (size_t i = 0; i < made->count; i++) {
+		const struct object *other = made->at[i];
+
+		if (other->call != object->call || other->nested)
+			continue;
+		if (!other->died || !other->released_by_library)
+			return false;
+		found = true;
+	}
+	return found;
+}
+
+static bool is_default_pd(const struct object *object)
+{
+	return object->thing == THING_PD && object->nested;
+}
+
+/* librdmacm keeps its PD for as long as any id or any user of it is left. */
+static void drop_default_pds(struct leftovers *leftovers)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < leftovers->count; i++)
+		if (!is_default_pd(leftovers->at[i].object))
+			leftovers->at[kept++] = leftovers->at[i];
+	leftovers->count = kept ?: leftovers->count;
+}
+
+static bool can_use(enum thing user, enum thing used)
+{
+	if (user >= used || user == THING_ID)
+		return false;
+	if (used == THING_PD)
+		return user != THING_CQ;
+	return used == THING_MR ? user == THING_MW :
+				  user == THING_QP || user == THING_SRQ || user == THING_CQ;
+}
+
+/* Of an object that could not be released: the last one made that may have kept it in use. */
+static const struct leftover *find_user(const struct leftovers *leftovers, size_t candidates,
+					const struct object *used)
+{
+	const struct leftover *best = NULL;
+
+	for (size_t i = 0; i < candidates; i++) {
+		const struct object *user = leftovers->at[i].object;
+
+		if (can_use(user->thing, used->thing) && user->clock > used->clock &&
+		    (!best || user->thing <= best->object->thing))
+			best = &leftovers->at[i];
+	}
+	return best;
+}
+
+static void find_heads(const struct objects *made, struct leftovers *leftovers)
+{
+	size_t unrefused = 0;
+
+	qsort(leftovers->at, leftovers->count, sizeof(*leftovers->at), compare_leftovers);
+	for (size_t i = 0; i < leftovers->count; i++) {
+		struct leftover *leftover = &leftovers->at[i];
+		const struct object *object = leftover->object;
+		const struct leftover *cause = NULL;
+
+		unrefused += !object->refused;
+		if (object->refused)
+			cause = find_user(leftovers, unrefused, object);
+		else if (i && object->call && object->call == leftovers->at[i - 1].object->call)
+			cause = &leftovers->at[i - 1];
+		leftover->head = cause ? cause->head : object;
+		leftover->blames_library =
+			cause ? cause->blames_library :
+				object->nested && !object->refused &&
+					(object->call_failed || object->abandoned ||
+					 is_default_pd(object) ||
+					 outlived_its_purpose(made, object));
+	}
+}
+
+struct leftovers leftovers_of(const struct ledger *ledger, const struct process *process,
+			      micros end)
+{
+	auto_free struct object **own = xcalloc(process->eldest->object_count, sizeof(*own));
+	struct objects made = { own, 0 };
+	struct leftovers leftovers = { 0 };
+
+	for (size_t i = 0; i < process->eldest->object_count; i++)
+		if (process->eldest->objects[i]->maker == process)
+			own[made.count++] = process->eldest->objects[i];
+	if (process_has_ended(process))
+		find_unreleased(ledger, &made, &leftovers);
+	else if (process->fate != FATE_CRASHED)
+		find_growing(&made, process->ended ? MIN(process->ended, end) : end, &leftovers);
+	drop_default_pds(&leftovers);
+	if (leftovers.count)
+		find_heads(&made, &leftovers);
+	return leftovers;
+}
+
+void leftovers_free(struct leftovers *leftovers)
+{
+	free(leftovers->at);
+}

@@ -1,0 +1,248 @@
+#include "watch/host/ledger.h"
+
+#include <search.h>
+
+#include "base/hash.h"
+
+struct process *ledger_process(const struct ledger *ledger, int32_t pid)
+{
+	for (size_t i = ledger->process_count; i-- > 0;)
+		if (ledger->processes[i]->pid == pid)
+			return ledger->processes[i];
+	return NULL;
+}
+
+static struct process *add_process(struct ledger *ledger, int32_t pid, const char *program)
+{
+	struct process *process = xcalloc(1, sizeof(*process));
+
+	process->pid = pid;
+	process->program = xasprintf("%.*s", (int)strcspn(program, "\n"), program);
+	process->eldest = process;
+	*APPEND(ledger->processes, ledger->process_count) = process;
+	return process;
+}
+
+struct process *ledger_add_unwatched(struct ledger *ledger, int32_t pid, const char *program,
+				     micros now)
+{
+	struct process *earlier = ledger_process(ledger, pid);
+
+	if (earlier && earlier->fate == FATE_RUNNING) {
+		earlier->fate = FATE_REPLACED;
+		earlier->ended = now;
+	}
+	return add_process(ledger, pid, program);
+}
+
+static struct process *enter_loaded(struct ledger *ledger, const struct event *event, micros now)
+{
+	struct process *process = ledger_add_unwatched(ledger, event->head.pid, event->text, now);
+
+	process->is_watched = true;
+	process->command = hash_string(0, event->text);
+	return process;
+}
+
+static struct process *enter_forked(struct ledger *ledger, const struct event_head *event)
+{
+	struct process *parent = ledger_process(ledger, (int32_t)event->handle);
+	struct process *child = parent ? add_process(ledger, event->pid, parent->program) : NULL;
+
+	if (!child)
+		return NULL;
+	child->is_watched = true;
+	child->parent = parent;
+	child->forked_at = event->clock;
+	child->eldest = parent->eldest;
+	child->command = hash_number(parent->command, 1);
+	return child;
+}
+
+static int compare_objects(const void *a, const void *b)
+{
+	const struct object *left = a, *right = b;
+
+	if (left->maker != right->maker)
+		return (uintptr_t)left->maker < (uintptr_t)right->maker ? -1 : 1;
+	return ((int)left->thing - (int)right->thing) ?:
+		       (left->handle > right->handle) - (left->handle < right->handle);
+}
+
+static struct object *find_own(const struct ledger *ledger, struct process *maker, enum thing thing,
+			       uint64_t handle)
+{
+	struct object **found =
+		tfind(&(struct object){ .maker = maker, .thing = thing, .handle = handle },
+		      &ledger->index, compare_objects);
+
+	return found && !(*found)->died ? *found : NULL;
+}
+
+bool process_sees(const struct process *process, const struct object *object)
+{
+	uint64_t before = UINT64_MAX;
+
+	for (; process && process != object->maker; process = process->parent)
+		before = process->forked_at;
+	return process && object->clock < before;
+}
+
+static struct object *find_seen(const struct ledger *ledger, struct process *process,
+				enum thing thing, uint64_t handle)
+{
+	for (struct process *maker = process; maker; maker = maker->parent) {
+		struct object *object = find_own(ledger, maker, thing, handle);
+
+		if (object && process_sees(process, object))
+			return object;
+	}
+	return NULL;
+}
+
+struct object *ledger_add_object(struct process *maker, enum thing thing, micros now)
+{
+	struct object *object = xcalloc(1, sizeof(*object));
+
+	*object = (struct object){ .thing = thing, .maker = maker, .fd = -1, .born = now };
+	*APPEND(maker->eldest->objects, maker->eldest->object_count) = object;
+	maker->uses_rdma = true;
+	return object;
+}
+
+static void enter_made(struct ledger *ledger, struct process *process, enum thing thing,
+		       const struct event *event, micros now)
+{
+	const struct event_head *head = &event->head;
+	struct object *object = find_own(ledger, process, thing, head->handle);
+
+	/* Told by the library's inner call, and now by the outer one that hands it over. */
+	if (object && object->call == head->call) {
+		object->nested = object->nested && head->nested;
+		return;
+	}
+	/* Another thread has released it, and has yet to say so. */
+	if (object)
+		object->died = now;
+	object = ledger_add_object(process, thing, now);
+	SET_TEXT(object->op, "%s", head->op);
+	SET_TEXT(object->what, "%s", event->text);
+	object->site = head->site;
+	object->call = head->call;
+	object->handle = head->handle;
+	object->clock = head->clock;
+	object->context = find_seen(ledger, process, THING_CONTEXT, head->context);
+	object->kernel_handle = head->kernel_handle;
+	object->fd = head->fd;
+	object->nested = head->nested;
+
+	struct object **slot = tsearch(object, &ledger->index, compare_objects);
+
+	if (slot)
+		*slot = object;
+}
+
+static void enter_handed(struct ledger *ledger, struct process *process, const struct event *event,
+			 micros now)
+{
+	enum thing thing = starts_with(event->text, "/dmabuf:") ? THING_DMABUF : THING_OTHER_FD;
+	const struct object *known = find_seen(ledger, process, thing, event->head.handle);
+
+	if (!known || (thing == THING_OTHER_FD && known->fd != event->head.fd))
+		enter_made(ledger, process, thing, event, now);
+}
+
+static void enter_release(struct ledger *ledger, struct process *process,
+			  const struct event_head *event, micros now)
+{
+	struct object *object = find_seen(ledger, process, event->thing, event->handle);
+
+	/* One that was made after the release began is another at the same address. */
+	if (!object || (object->clock > event->call && object->call != event->call))
+		return;
+	/* A child closes only its own copy of a descriptor. */
+	if (object->thing >= THING_COMP_CHANNEL && object->maker != process &&
+	    !process_has_ended(object->maker))
+		return;
+	object->refused = event->kind == EVENT_REFUSED;
+	object->died = object->refused ? 0 : now;
+	object->released_by_library = event->nested || starts_with(event->op, "rdma_");
+}
+
+static void mark_objects(const struct process *process, const struct event_head *event)
+{
+	for (size_t i = process->eldest->object_count; i-- > 0;) {
+		struct object *object = process->eldest->objects[i];
+
+		if (event->kind == EVENT_FAILED && object->clock && object->clock < event->call)
+			break;
+		if (event->kind == EVENT_FAILED)
+			object->call_failed |= object->call == event->call;
+		else if (object->maker == process && object->thing == THING_CONTEXT)
+			object->abandoned = object->nested;
+	}
+}
+
+static void enter_signal(struct process *process, const struct event_head *event, micros now)
+{
+	if (event->handle != (uint64_t)SIGNAL_TELL_STACK && process->fate == FATE_RUNNING) {
+		process->fate = FATE_CRASHED;
+		process->signal = (int)event->handle;
+		process->ended = now;
+	} else if (process->fate != FATE_STOPPED || process->last_site) {
+		return;
+	}
+	process->last_site = event->site;
+	process->last_call = event->call;
+	SET_TEXT(process->last_op, "%s", event->op);
+}
+
+struct process *ledger_enter(struct ledger *ledger, const struct event *event, micros now)
+{
+	const struct event_head *head = &event->head;
+
+	if (head->kind == EVENT_LOADED)
+		return enter_loaded(ledger, event, now);
+	if (head->kind == EVENT_FORKED)
+		return enter_forked(ledger, head);
+
+	struct process *process = ledger_process(ledger, head->pid);
+
+	if (process && head->kind == EVENT_SIGNAL) {
+		enter_signal(process, head, now);
+		return process;
+	}
+	/* Other threads can go on for a moment after the end. */
+	if (!process || process->fate != FATE_RUNNING || head->thing >= THINGS)
+		return NULL;
+	process->uses_rdma |= *head->op != '\0';
+	if (head->kind == EVENT_MADE)
+		enter_made(ledger, process, head->thing, event, now);
+	else if (head->kind == EVENT_HANDED)
+		enter_handed(ledger, process, event, now);
+	else if (head->kind == EVENT_RELEASED || head->kind == EVENT_REFUSED)
+		enter_release(ledger, process, head, now);
+	else if (head->kind == EVENT_FAILED || head->kind == EVENT_UNLOADED)
+		mark_objects(process, head);
+	return process;
+}
+
+static void leave_alone(void *object MAYBE_UNUSED)
+{
+}
+
+void ledger_free(struct ledger *ledger)
+{
+	tdestroy(ledger->index, leave_alone);
+	for (size_t i = 0; i < ledger->process_count; i++) {
+		struct process *process = ledger->processes[i];
+
+		for (size_t k = 0; k < process->object_count; k++)
+			free(process->objects[k]);
+		free(process->objects);
+		free(process->program);
+		free(process);
+	}
+	free(ledger->processes);
+	*ledger = (struct ledger){ 0 };
+}

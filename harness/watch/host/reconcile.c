@@ -1,0 +1,169 @@
+/*
+ * Where the ledger and the kernel differ, the kernel is right: what it lacks was released, and
+ * what the ledger lacks was made, behind the wrappers' backs.
+ */
+#include "watch/host/ledger.h"
+#include "watch/host/program.h"
+
+struct comparison {
+	struct process *process;
+	/* Sorted, and for each whether the ledger accounts for it. */
+	struct holding *held;
+	bool *matched;
+	size_t count;
+	micros now;
+};
+
+static bool is_descriptor(enum thing thing)
+{
+	return thing >= THING_COMP_CHANNEL;
+}
+
+/* A descriptor is known by its number, but a dma-buf by its inode, under any number. */
+static int compare_holdings(const void *a, const void *b)
+{
+	const struct holding *left = a, *right = b;
+	bool by_key = !is_descriptor(left->thing) || left->thing >= THING_DMABUF;
+
+	if (left->thing != right->thing)
+		return left->thing - right->thing;
+	if (left->thing != THING_DMABUF && left->fd != right->fd)
+		return left->fd < right->fd ? -1 : 1;
+	return by_key ? (left->key > right->key) - (left->key < right->key) : 0;
+}
+
+static const struct holding *match(struct comparison *comparison, enum thing thing, int32_t fd,
+				   uint64_t key)
+{
+	const struct holding wanted = { .thing = (uint8_t)thing, .fd = fd, .key = key };
+	const struct holding *found = bsearch(&wanted, comparison->held, comparison->count,
+					      sizeof(wanted), compare_holdings);
+
+	if (found)
+		comparison->matched[found - comparison->held] = true;
+	return found;
+}
+
+static void check_descriptor(struct comparison *comparison, struct object *object)
+{
+	const struct process *process = comparison->process;
+	bool is_owner = object->maker == process ||
+			(process_has_ended(object->maker) && process->uses_rdma);
+
+	if (!process_sees(process, object) ||
+	    match(comparison, object->thing, object->fd, object->handle) || !is_owner)
+		return;
+	/* When it was closed is not known, so it must not look as if it had piled up. */
+	object->died = object->born;
+}
+
+static void check_object(struct comparison *comparison, struct object *object)
+{
+	const struct object *context = object->context;
+
+	/* Under a context that has been closed, only the ledger still knows of it. */
+	if (!context || context->died || !process_sees(comparison->process, context))
+		return;
+
+	const struct holding *descriptor = match(comparison, THING_CONTEXT, context->fd, 0);
+
+	if (!match(comparison, object->thing, context->fd, object->kernel_handle) && descriptor &&
+	    descriptor->listed)
+		object->died = comparison->now;
+}
+
+static bool is_reported(const struct process *process, const struct holding *held,
+			bool keeps_contexts)
+{
+	if (!is_descriptor(held->thing))
+		return true;
+	if (held->shared)
+		return false;
+	/* A watched process that has a dma-buf without having made one was given it. */
+	return held->thing == THING_EVENT_CHANNEL ||
+	       (held->thing == THING_CONTEXT && !keeps_contexts) ||
+	       (held->thing == THING_DMABUF && !process->is_watched);
+}
+
+static void add_unseen(const struct comparison *comparison, ptrdiff_t unseen_ids)
+{
+	struct process *process = comparison->process;
+	/* Each context has a descriptor for its events, which looks like a completion channel. */
+	ptrdiff_t channels = 0;
+	bool keeps_contexts = false, asked = false;
+
+	for (size_t i = 0; i < comparison->count; i++) {
+		const struct holding *held = &comparison->held[i];
+
+		channels += held->thing == THING_COMP_CHANNEL ? !held->shared :
+								-(held->thing == THING_CONTEXT);
+		if (comparison->matched[i])
+			continue;
+		if (held->thing == THING_CONTEXT && !asked) {
+			keeps_contexts =
+				process->is_watched || program_has_cm_built_in(process->program);
+			asked = true;
+		}
+		if (!is_reported(process, held, keeps_contexts))
+			continue;
+
+		struct object *object = ledger_add_object(process, held->thing, comparison->now);
+
+		if (held->thing == THING_CONTEXT)
+			SET_TEXT(object->what, "/dev/infiniband/uverbs%u", (unsigned int)held->key);
+	}
+	for (; !process->is_watched && channels > 0; channels--)
+		ledger_add_object(process, THING_COMP_CHANNEL, comparison->now);
+	for (unseen_ids = MIN(unseen_ids, JOB_MOST_HOLDINGS); unseen_ids > 0; unseen_ids--)
+		ledger_add_object(process, THING_ID, comparison->now);
+}
+
+static void compare(struct comparison *comparison, const struct holdings *holdings)
+{
+	const struct process *process = comparison->process, *eldest = process->eldest;
+	ptrdiff_t unseen_ids = holdings->id_count;
+
+	for (size_t i = 0; i < eldest->object_count; i++) {
+		struct object *object = eldest->objects[i];
+
+		if (object->died)
+			continue;
+		if (object->thing == THING_ID)
+			unseen_ids--;
+		else if (is_descriptor(object->thing))
+			check_descriptor(comparison, object);
+		else
+			check_object(comparison, object);
+	}
+	/* A forked child may hold what its parent has closed and done with. */
+	if (holdings->exiting && !process->parent)
+		add_unseen(comparison, unseen_ids);
+}
+
+struct process *ledger_reconcile(struct ledger *ledger, const struct holdings *holdings,
+				 size_t count, micros now)
+{
+	struct process *process = ledger_process(ledger, holdings->pid);
+	bool is_known = process && streq(process->program, holdings->program);
+
+	if (is_known && process->fate != FATE_RUNNING)
+		return NULL;
+	if (!is_known)
+		process = ledger_add_unwatched(ledger, holdings->pid, holdings->program, now);
+	process->fate = holdings->exiting ? FATE_EXITED : FATE_STOPPED;
+	process->ended = now;
+
+	auto_free struct holding *held = xcalloc(count, sizeof(*held));
+	auto_free bool *matched = xcalloc(count, sizeof(*matched));
+	struct comparison comparison = { process, held, matched, .now = now };
+
+	for (size_t i = 0; i < count; i++) {
+		if (holdings->at[i].thing < THINGS)
+			held[comparison.count++] = holdings->at[i];
+		process->uses_rdma |= holdings->at[i].thing == THING_CONTEXT &&
+				      !holdings->at[i].shared && holdings->exiting;
+	}
+	qsort(held, comparison.count, sizeof(*held), compare_holdings);
+	compare(&comparison, holdings);
+	return process;
+}

@@ -1,0 +1,54 @@
+/* The ways in which a program can see a bug without any of rxefuzz's oracles. */
+#pragma once
+
+#include "triage/judge/finding.h"
+#include "wire/report.h"
+
+enum check_method {
+	/* The calls return, nothing crashes, and no call breaks its promise. */
+	CHECK_SURVIVAL,
+	/* A count grows with each round, in one process or with a process for each. */
+	CHECK_GROWTH,
+	CHECK_GROWTH_PAST_EXIT,
+	/* After one round a count is above that of a process that only warmed up. */
+	CHECK_LEFTOVER,
+	/* After many faults a call fails without one. */
+	CHECK_WEAR,
+	CHECK_KERNEL_LOG,
+	CHECK_UNLOAD,
+	CHECK_KMEMLEAK,
+};
+
+/* Something that a program can count. */
+struct gauge {
+	/* The resource, as a finding names it. */
+	const char *resource;
+	const char *noun;
+	/* The kit's function, and its argument or NULL. */
+	const char *counter, *argument;
+	/* The growth over this many rounds that means a leak. */
+	int rounds, too_many;
+	/* It counts objects that go when their context or channel is closed. */
+	bool is_reaped;
+};
+
+struct check {
+	enum check_method method;
+	const struct gauge *gauge;
+	/* For kmemleak: the allocating function. */
+	char function[72];
+	/* What the program's output has when it has seen this very bug. */
+	const char *sign;
+	bool prefers_probe;
+	/* The bug may need several attempts. */
+	bool repeats;
+};
+
+struct checks {
+	struct check *at;
+	size_t count;
+};
+
+/* Those that may show @finding, the likeliest first; at least one. @finding may be NULL. */
+struct checks checks_for(const struct finding *finding, const struct scenario *scenario,
+			 const struct report *report);

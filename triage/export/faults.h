@@ -1,0 +1,24 @@
+/* A scenario's faults as C. */
+#pragma once
+
+#include "triage/export/plan.h"
+#include "triage/export/unit.h"
+
+/* What the faults written so far need of the rest of the file. */
+struct fault_needs {
+	/* Set beforehand: the kernel's own fault injection will not do. */
+	bool prefers_probe;
+	/* The functions of the C library to wrap. */
+	struct names functions;
+	/* The program must be run for one allocation of the kernel after another. */
+	bool sweeps;
+	bool uses_probe, uses_relay, delays;
+};
+
+/* Wraps @condition, which makes the call, in the faults that last as long as the call. */
+void faults_wrap(struct fault_needs *needs, const struct plan *plan,
+		 const struct planned_call *planned, struct text *condition);
+/* Adds the statements that arm the call's packet faults. */
+void faults_arm_packets(struct fault_needs *needs, const struct call *call, struct text *out);
+/* Defines the wrappers. With @guards_heap the allocator is replaced too. */
+void faults_write_wrappers(const struct fault_needs *needs, bool guards_heap, struct unit *unit);

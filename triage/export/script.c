@@ -1,0 +1,478 @@
+#include "triage/export/script.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "scenario/overlap.h"
+#include "triage/export/op.h"
+
+/* More than the limit of any table in rxe. */
+#define WEAR_TIMES 10000
+/* What stands for the executor's "until the guest is idle". */
+#define IDLE_MS 200
+
+struct variable {
+	char *name;
+	const struct kind *kind;
+	/* The planned call after which it can take another object. */
+	size_t busy_until;
+};
+
+struct script {
+	const struct plan *plan;
+	struct script_style style;
+	struct unit *unit;
+	struct fault_needs *needs;
+	/* By op. */
+	struct op_form *forms;
+	struct variable *variables;
+	size_t variable_count;
+	/* By call of the scenario: its variable's name, and whether it may have been released. */
+	char **names;
+	bool *may_be_gone;
+	struct text declarations, body;
+	/* With a second thread the variables are the file's, and are declared as they come. */
+	bool has_threads;
+	const struct planned_call *racer;
+	bool has_found_librdmacm;
+};
+
+static struct op_form *form_of(const struct script *script, const struct call *call)
+{
+	return &script->forms[call->op];
+}
+
+static const char *no_handle(const struct kind *kind)
+{
+	return kind->flags & KIND_DESCRIPTOR ? "-1" : ends_with(kind->c_type, "*") ? "NULL" : "0";
+}
+
+/* A call that failed or got stuck in the run may succeed elsewhere, and is then undone at once. */
+static bool find_undo(const struct plan *plan, const struct planned_call *planned,
+		      struct call *undo)
+{
+	return planned->is_own_line && planned->outcome != OUTCOME_OK &&
+	       (!planned->is_retried || planned->breach) && !plan->last_use[planned->index] &&
+	       !(call_op(&planned->call)->flags & OP_MAY_NOT_MAKE) &&
+	       scenario_release_call(plan->scenario, planned->index, undo);
+}
+
+static int note_call(struct script *script, const struct call *call, struct error *error)
+{
+	struct op_form *form = form_of(script, call);
+
+	if (!form->op && !op_form_open(form, script->unit->sources, call))
+		return error_set(error, -ENOSYS, "cannot export %s: its source text was not found",
+				 call_op(call)->name);
+	op_form_note(form, call);
+	return 0;
+}
+
+static int note_calls(struct script *script, struct error *error)
+{
+	const struct plan *plan = script->plan;
+	struct call other;
+	int err = 0;
+
+	for (size_t i = 0; !err && i < plan->count; i++) {
+		err = note_call(script, &plan->calls[i].call, error);
+		if (!err && find_undo(plan, &plan->calls[i], &other))
+			err = note_call(script, &other, error);
+		script->has_threads |= call_op(&plan->calls[i].call)->flags & OP_SPAWNS;
+	}
+	for (size_t op = 0; !err && script->style.with_warm_up && op < op_count(); op++) {
+		other = call_new(op);
+		if (op_at(op)->flags & OP_WARMS)
+			err = note_call(script, &other, error);
+	}
+	return err;
+}
+
+static struct variable *find_variable(const struct script *script, const char *name)
+{
+	for (size_t i = 0; i < script->variable_count; i++)
+		if (streq(script->variables[i].name, name))
+			return &script->variables[i];
+	return NULL;
+}
+
+static struct variable *declare(struct script *script, const struct call *call, const char *name)
+{
+	struct variable *variable = APPEND(script->variables, script->variable_count);
+	const struct op_form *form = form_of(script, call);
+	auto_text line = { 0 };
+
+	*variable = (struct variable){ xstrdup(name), form->op->makes, 0 };
+	text_puts(&line, script->has_threads ? "static " : "\t");
+	op_form_declare(form, script->unit, name, &line);
+	text_printf(&line, "%s%s;", form->yields ? " = " : "",
+		    form->yields ? no_handle(variable->kind) : "");
+	if (script->has_threads)
+		unit_append(script->unit, line.data);
+	else
+		text_printf(&script->declarations, "%s\n", line.data);
+	return variable;
+}
+
+/* Keeps the author's name where C allows it. Objects that nothing needs share a variable. */
+static void assign_variable(struct script *script, const struct planned_call *planned)
+{
+	const struct kind *kind = call_op(&planned->call)->makes;
+	size_t position = (size_t)(planned - script->plan->calls);
+	size_t last_use = script->plan->last_use[planned->index];
+	const char *wish = planned->call.name, *scope = script->has_threads ? "the_" : "";
+	bool has_wish = last_use && !unit_reserves(script->unit, wish);
+	bool shares = !script->has_threads &&
+		      !(last_use && (call_op(&planned->call)->flags & OP_MAY_NOT_MAKE));
+
+	for (size_t number = 1;; number++) {
+		char name[2 * MAX_NAME];
+
+		SET_TEXT(name, number > 1 ? "%s%s%s%zu" : "%s%s%s", scope, last_use ? "" : "spare_",
+			 has_wish ? wish : kind->prefix, number);
+
+		struct variable *variable = find_variable(script, name);
+
+		if (variable ?
+			    !shares || variable->kind != kind || variable->busy_until >= position :
+			    number == 1 && unit_reserves(script->unit, name))
+			continue;
+		variable = variable ?: declare(script, &planned->call, name);
+		variable->busy_until = last_use;
+		script->names[planned->index] = variable->name;
+		return;
+	}
+}
+
+static int64_t wait_of(const struct call *call)
+{
+	int64_t wait_ms = 0;
+
+	for (size_t i = 0; call_op(call)->args[i].name; i++)
+		wait_ms += call_op(call)->args[i].is_wait ? call->args[i] : 0;
+	return wait_ms;
+}
+
+/* An expression that makes the call, and is true if that went well. */
+static char *condition(struct script *script, const struct call *call, const char *made,
+		       bool needs_value)
+{
+	const struct op *op = call_op(call);
+	auto_text expression = { 0 };
+
+	op_form_call(form_of(script, call), script->unit, call, script->names, made, &expression);
+	switch (op->fails) {
+	case FAILS_never:
+		return xasprintf(needs_value ? "((void)%s, 1)" : "%s", expression.data);
+	case FAILS_returned_errno:
+		return xasprintf("no_error(%s)", expression.data);
+	case FAILS_no_handle:
+		if (made)
+			return xasprintf(op->makes->flags & KIND_DESCRIPTOR ? "(%s = %s) >= 0" :
+									      "%s = %s",
+					 made, expression.data);
+		if (!(op->makes->flags & KIND_DESCRIPTOR))
+			return TAKE(expression.data);
+		break;
+	default:
+		break;
+	}
+	return xasprintf("%s >= 0", expression.data);
+}
+
+static char *bare_statement(struct script *script, const struct call *call)
+{
+	auto_free char *text = condition(script, call, NULL, false);
+
+	return xasprintf("%s(%s);", call_op(call)->fails == FAILS_never ? "DO" : "TRY", text);
+}
+
+/* The texts that the statement for one planned call is put together from. */
+struct phrases {
+	char *plain, *faulty, *undo;
+	/* The variable of what it makes, or NULL. */
+	const char *made;
+};
+
+static void phrases_free(struct phrases *phrases)
+{
+	free(phrases->plain);
+	free(phrases->faulty);
+	free(phrases->undo);
+}
+
+static struct phrases phrase(struct script *script, const struct planned_call *planned)
+{
+	const struct call *call = &planned->call;
+	const struct op *op = call_op(call);
+	struct phrases phrases = { 0 };
+	auto_text faulty = { 0 };
+	struct call undo;
+	bool undoes = find_undo(script->plan, planned, &undo);
+
+	if (planned->is_own_line && op_gives_handle(op) &&
+	    (undoes || script->plan->last_use[planned->index] || form_of(script, call)->yields)) {
+		assign_variable(script, planned);
+		phrases.made = script->names[planned->index];
+	}
+	phrases.plain = condition(script, call, phrases.made, call->fault_count || op->may_block);
+	text_puts(&faulty, phrases.plain);
+	faults_wrap(script->needs, script->plan, planned, &faulty);
+	if (op->may_block && planned != script->racer && planned->outcome != OUTCOME_OK)
+		phrases.faulty =
+			xasprintf("WITHIN(%" PRId64 ", %s)", wait_of(call) ?: IDLE_MS, faulty.data);
+	else
+		phrases.faulty = TAKE(faulty.data);
+	phrases.undo = undoes ? bare_statement(script, &undo) : NULL;
+	return phrases;
+}
+
+static void write_breach(const struct planned_call *planned, const struct phrases *phrases,
+			 struct text *out)
+{
+	const char *name = call_op(&planned->call)->name;
+
+	if (planned->breach == BREACH_RELEASED_IN_USE)
+		text_printf(
+			out,
+			"\tif (TRY(%s))\n\t\tFOUND(\"%s released an object that is in use\");\n",
+			phrases->faulty, name);
+	else if (planned->breach == BREACH_NO_ERRNO)
+		text_printf(
+			out,
+			"\tif (!TRY(%s) && !errno)\n\t\tFOUND(\"%s failed without an errno\");\n",
+			phrases->faulty, name);
+	else
+		text_printf(
+			out,
+			"\tif (!TRY(%s) &&\n\t    !AGAIN(%s))\n\t\tFOUND(\"%s keeps failing after one fault\");\n",
+			phrases->faulty, phrases->plain, name);
+	if (planned->breach == BREACH_RETRY_FAILED && phrases->undo)
+		text_printf(out, "\t%s\n", phrases->undo);
+	if (planned->breach == BREACH_NO_ERRNO && planned->is_retried)
+		text_printf(out, "\tif (!errno)\n\t\treturn;\n\tAGAIN(%s);\n", phrases->plain);
+}
+
+static void write_wear(const struct planned_call *planned, const struct phrases *phrases,
+		       struct text *out)
+{
+	const char *undo = phrases->undo ?: ";";
+
+	text_printf(out, "\tMUST(%s);\n\t%s\n", phrases->plain, undo);
+	text_printf(out, "\tfor (int i = 0; i < %d; i++, quiet = 1)\n\t\tif (TRY(%s))\n\t\t\t%s\n",
+		    WEAR_TIMES, phrases->faulty, undo);
+	text_printf(
+		out,
+		"\tquiet = 0;\n\tif (!TRY(%s))\n\t\tFOUND(\"leak: after %d faults, %s fails without one\");\n\t%s\n",
+		phrases->plain, WEAR_TIMES, call_op(&planned->call)->name, undo);
+}
+
+/* Whether all that the plan still does with the object is to release it. */
+static bool is_only_released(const struct plan *plan, const struct planned_call *after,
+			     int64_t handle)
+{
+	for (const struct planned_call *at = after + 1; at < plan->calls + plan->count; at++)
+		if (call_uses(&at->call, (size_t)handle) && call_ends(&at->call) != handle)
+			return false;
+	return true;
+}
+
+static void write_refused_release(struct script *script, const struct planned_call *planned,
+				  const struct phrases *phrases, struct text *out)
+{
+	int64_t handle = call_ends(&planned->call);
+
+	text_printf(out, "\tif (TRY(%s))\n", phrases->faulty);
+	if (handle == NO_HANDLE || !is_only_released(script->plan, planned, handle)) {
+		text_printf(out, "\t\tGIVE_UP(\"%s was expected to fail\");\n",
+			    call_op(&planned->call)->name);
+		return;
+	}
+	script->may_be_gone[handle] = true;
+	text_printf(out, "\t\t%s = %s;\n", script->names[handle],
+		    no_handle(call_op(&script->plan->scenario->calls[handle])->makes));
+}
+
+static void write_failing(struct script *script, const struct planned_call *planned,
+			  const struct phrases *phrases, struct text *out)
+{
+	const struct op *op = call_op(&planned->call);
+	bool is_needed = script->plan->last_use[planned->index];
+
+	if (planned->breach) {
+		write_breach(planned, phrases, out);
+	} else if (script->style.wears_out && planned->call.fault_count) {
+		write_wear(planned, phrases, out);
+		script->style.wears_out = false;
+	} else if (planned->is_retried) {
+		text_printf(out, "\tif (!TRY(%s))\n\t\tAGAIN(%s);\n", phrases->faulty,
+			    phrases->plain);
+	} else if (phrases->undo) {
+		text_printf(out, "\tif (TRY(%s))\n\t\t%s\n", phrases->faulty, phrases->undo);
+	} else if ((op->detaches || op_released_arg(op) >= 0) &&
+		   !(op->flags & OP_ALWAYS_RELEASES)) {
+		write_refused_release(script, planned, phrases, out);
+	} else {
+		text_printf(out, "\tTRY(%s);\n", phrases->faulty);
+	}
+	if (is_needed && phrases->made)
+		text_printf(out, "\tif (%s == %s)\n\t\tGIVE_UP(\"%s made nothing\");\n",
+			    phrases->made, no_handle(op->makes), op->name);
+}
+
+static void write_statement(struct script *script, const struct planned_call *planned,
+			    struct text *out)
+{
+	AUTO(phrases_free) struct phrases phrases = phrase(script, planned);
+	const struct call *call = &planned->call;
+	const struct op *op = call_op(call);
+	int64_t ended = call_ends(call);
+	bool is_needed = planned->is_own_line && script->plan->last_use[planned->index];
+	bool is_sure = planned->outcome == OUTCOME_OK && !script->racer;
+
+	if (ended != NO_HANDLE && script->may_be_gone[ended])
+		text_printf(out, "\tif (%s != %s)\n\t", script->names[ended],
+			    no_handle(call_op(&script->plan->scenario->calls[ended])->makes));
+	if (planned->outcome == OUTCOME_FAILED || planned->breach || phrases.undo)
+		write_failing(script, planned, &phrases, out);
+	else if (op->fails == FAILS_never && !call->fault_count && !op->may_block)
+		text_printf(out, "\tDO(%s);\n", phrases.faulty);
+	else
+		text_printf(out, "\t%s(%s);\n", is_sure || is_needed ? "MUST" : "TRY",
+			    phrases.faulty);
+}
+
+static void start_racer(struct script *script, const struct planned_call *planned)
+{
+	int64_t head_start_us = script->plan->scenario->calls[planned->index - 1].args[0];
+	auto_text code = { 0 };
+
+	script->racer = planned;
+	text_printf(&code, "static void *racer_%zu(void *unused)\n{\n", planned->index);
+	write_statement(script, planned, &code);
+	text_puts(&code, "\treturn unused;\n}");
+	unit_append_with_kit(script->unit, code.data);
+	text_printf(&script->body, "\tstart_racer(racer_%zu, %" PRId64 ");\n", planned->index,
+		    head_start_us ?: IDLE_MS * 1000 / 2);
+}
+
+static void join_racer(struct script *script)
+{
+	const struct call *call = &script->racer->call;
+
+	if (call_op(call)->may_block && script->racer->outcome != OUTCOME_OK)
+		text_printf(&script->body, "\tinterrupt_racer(%" PRId64 ");\n",
+			    wait_of(call) ?: IDLE_MS);
+	else
+		text_puts(&script->body, "\tjoin_racer();\n");
+	script->racer = NULL;
+}
+
+static bool calls_librdmacm(const struct op *op)
+{
+	return op->family->library && starts_with(op->family->library, "librdmacm");
+}
+
+static void write_call(struct script *script, const struct planned_call *planned)
+{
+	const struct scenario *scenario = script->plan->scenario;
+	const struct call *call = &planned->call;
+	const struct op *op = call_op(call);
+
+	if (script->racer && (!planned->is_own_line ||
+			      planned->index >= overlap_end(scenario, script->racer->index)))
+		join_racer(script);
+	if (op->flags & OP_FORGETS)
+		text_printf(&script->body, "\t/* What %s made is never released. */\n",
+			    call_op(&scenario->calls[call->args[0]])->name);
+	if (op_form_is_empty(form_of(script, call)))
+		return;
+	if (script->unit->loads_librdmacm && calls_librdmacm(op) && !script->has_found_librdmacm)
+		text_puts(&script->body, "\tfind_librdmacm();\n");
+	script->has_found_librdmacm =
+		calls_librdmacm(op) || (script->has_found_librdmacm && !(op->flags & OP_FRESH));
+	faults_arm_packets(script->needs, call, &script->body);
+	if (planned->is_own_line && call_is_threaded(scenario, planned->index))
+		start_racer(script, planned);
+	else
+		write_statement(script, planned, &script->body);
+	if (script->needs->delays && planned->is_own_line)
+		text_puts(&script->body, "\trelay_count_call();\n");
+}
+
+static void write_scenario(struct script *script)
+{
+	const struct plan *plan = script->plan;
+	auto_text code = { 0 };
+
+	for (size_t i = 0; i < plan->count; i++) {
+		if (i && plan->calls[i - 1].is_own_line && !plan->calls[i].is_own_line)
+			text_puts(&script->body, "\n");
+		write_call(script, &plan->calls[i]);
+	}
+	if (script->racer)
+		join_racer(script);
+	text_printf(&code, "static void scenario(void)\n{\n%s%s%s%s}",
+		    text_str(&script->declarations), script->declarations.length ? "\n" : "",
+		    text_str(&script->body), script->needs->uses_relay ? "\tstop_relay();\n" : "");
+	unit_append_with_kit(script->unit, code.data);
+}
+
+static void write_warm_up(struct script *script)
+{
+	auto_text code = { 0 };
+
+	text_puts(&code, "/* After this the libraries hold all that they keep by design. */\n"
+			 "static void take_library_state(void)\n{\n");
+	text_puts(&code, script->unit->loads_librdmacm ? "\tfind_librdmacm();\n" : "");
+	for (size_t op = 0; op < op_count(); op++) {
+		struct call call = call_new(op);
+		auto_free char *text =
+			op_at(op)->flags & OP_WARMS ? condition(script, &call, NULL, true) : NULL;
+
+		if (text)
+			text_printf(&code, "\tMUST(%s);\n", text);
+	}
+	text_puts(&code, "}");
+	unit_append_with_kit(script->unit, code.data);
+}
+
+static void script_free(struct script *script)
+{
+	for (size_t i = 0; i < op_count(); i++)
+		op_form_free(&script->forms[i]);
+	for (size_t i = 0; i < script->variable_count; i++)
+		free(script->variables[i].name);
+	free(script->forms);
+	free(script->variables);
+	free(script->names);
+	free(script->may_be_gone);
+	text_free(&script->declarations);
+	text_free(&script->body);
+}
+
+int script_write(const struct plan *plan, struct script_style style, struct unit *unit,
+		 struct fault_needs *needs, int64_t *longest_wait_ms, struct error *error)
+{
+	AUTO(script_free)
+	struct script script = {
+		.plan = plan,
+		.style = style,
+		.unit = unit,
+		.needs = needs,
+		.forms = xcalloc(op_count(), sizeof(*script.forms)),
+		.names = xcalloc(plan->scenario->count, sizeof(*script.names)),
+		.may_be_gone = xcalloc(plan->scenario->count, sizeof(*script.may_be_gone)),
+	};
+	int err = note_calls(&script, error);
+
+	if (err)
+		return err;
+	write_scenario(&script);
+	if (style.with_warm_up)
+		write_warm_up(&script);
+	*longest_wait_ms = 0;
+	for (size_t i = 0; i < plan->count; i++)
+		*longest_wait_ms = MAX(*longest_wait_ms, wait_of(&plan->calls[i].call));
+	return 0;
+}

@@ -1,0 +1,176 @@
+/*
+ * Most findings come every time, so each candidate first gets one hasty run. Only if the
+ * input or the result then proves unreliable is the work done again, to a stricter standard.
+ */
+#include <errno.h>
+
+#include "triage/judge/known.h"
+#include "triage/minimize/search.h"
+
+#define MOST_FIRST_RUNS 20
+#define RATE_RUNS 10U
+#define MOST_MISSES 40
+/* The accepted risk of taking a candidate that can give the finding for one that cannot. */
+#define RISK 0.01
+
+struct finding *minimizer_finding(const struct minimizer *minimizer)
+{
+	return findings_find(&minimizer->verdict.findings, minimizer->id);
+}
+
+void minimizer_free(struct minimizer *minimizer)
+{
+	scenario_free(&minimizer->best);
+	verdict_free(&minimizer->verdict);
+}
+
+static const struct finding *choose(const struct minimizer *minimizer, struct findings *findings)
+{
+	const char *wanted = minimizer->wanted;
+
+	if (minimizer->known)
+		known_mark(minimizer->known, findings);
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct finding *finding = &findings->at[i];
+
+		if (wanted ? finding_is_called(finding, wanted) : !finding->known)
+			return finding;
+	}
+	return wanted || !findings->count ? NULL : findings->at;
+}
+
+/* Returns how many runs it took to meet the finding; 0 if none did. */
+static unsigned int meet_finding(struct search *search, const struct scenario *input)
+{
+	struct minimizer *minimizer = search->minimizer;
+
+	minimizer->stage = "reproducing";
+	for (unsigned int runs = 1; runs <= MOST_FIRST_RUNS && !search->stopped; runs++) {
+		/* What the guest ran before may be in the way. */
+		search_run(search, input, runs == 2 ? RUN_NEW_GUEST : 0);
+
+		const struct finding *finding = choose(minimizer, &search->latest.findings);
+
+		if (finding) {
+			SET_TEXT(minimizer->id, "%s", finding->id);
+			search_keep(search, input);
+			return runs;
+		}
+		search_report(search);
+	}
+	return 0;
+}
+
+/* Runs @scenario patiently, and makes it the best if it hits. Returns the hits. */
+static unsigned int measure(struct search *search, const struct scenario *scenario,
+			    unsigned int runs)
+{
+	auto_scenario copy = scenario_copy(scenario);
+	unsigned int hits = 0;
+
+	search->minimizer->stage = "checking";
+	for (unsigned int run = 1; run <= runs && !search->stopped; run++) {
+		if (search_run(search, &copy, 0) && !hits++)
+			search_keep(search, &copy);
+		if (search->stopped)
+			break;
+		minimizer_finding(search->minimizer)->runs = run;
+		minimizer_finding(search->minimizer)->hits = hits;
+		search_report(search);
+	}
+	return hits;
+}
+
+static void shrink(struct search *search, struct standard standard)
+{
+	static const struct {
+		const char *stage;
+		void (*run)(struct search *search);
+	} passes[] = {
+		{ "removing calls", shrink_by_single_calls },
+		{ "merging objects", shrink_by_merging },
+		{ "removing faults", shrink_faults },
+		{ "simplifying arguments", shrink_arguments },
+	};
+	struct minimizer *minimizer = search->minimizer;
+	unsigned int before;
+
+	search->standard = standard;
+	search->dropped_count = 0;
+	minimizer->stage = passes->stage;
+	shrink_by_evidence(search);
+	shrink_by_chunks(search);
+	do {
+		before = minimizer->revision;
+		for (size_t i = 0; i < ARRAY_SIZE(passes); i++) {
+			minimizer->stage = passes[i].stage;
+			passes[i].run(search);
+		}
+	} while (minimizer->revision != before && !search->stopped);
+}
+
+static unsigned int misses_to_bear(unsigned int hits, unsigned int runs)
+{
+	/* On the low side, as few runs were made. */
+	double rate = (hits + 0.5) / (runs + 3), chance = 1;
+	unsigned int misses = 0;
+
+	for (; chance > RISK && misses < MOST_MISSES; misses++)
+		chance *= 1 - rate;
+	return misses;
+}
+
+static void shrink_reliably(struct search *search, const struct scenario *input, bool has_missed)
+{
+	struct minimizer *minimizer = search->minimizer;
+	bool is_slow = finding_is_slow(minimizer_finding(minimizer));
+	unsigned int checks = is_slow ? 1 : 4, runs = is_slow ? RATE_RUNS / 2 : RATE_RUNS;
+
+	if (!has_missed && search_run(search, input, RUN_QUICK)) {
+		shrink(search, (struct standard){ RUN_QUICK, 1, 1 });
+		if (measure(search, &minimizer->best, checks) == checks)
+			return;
+	}
+
+	unsigned int hits = measure(search, input, runs);
+
+	/* A scenario that changes the kernel for good may give its finding only once in a guest. */
+	if (hits < runs) {
+		search->every_run = RUN_NEW_GUEST;
+
+		unsigned int hits_anew = measure(search, input, runs);
+
+		if (hits && hits_anew <= hits)
+			search->every_run = 0;
+		has_missed &= hits_anew < runs;
+		hits = MAX(hits, hits_anew);
+	}
+	/* A steady input must stay steady: the call that prevents a race is not to be cut. */
+	if (hits == runs && !has_missed)
+		shrink(search, (struct standard){ 0, 2 * checks, 1 });
+	else
+		shrink(search, (struct standard){ 0, 2, misses_to_bear(hits, runs) });
+	measure(search, &minimizer->best, runs);
+}
+
+int minimize(struct minimizer *minimizer, const struct scenario *input, struct error *error)
+{
+	struct search search = { .minimizer = minimizer, .error = error };
+	auto_scenario numbered = scenario_copy(input);
+
+	scenario_number_lines(&numbered);
+
+	unsigned int runs = meet_finding(&search, &numbered);
+
+	if (!runs) {
+		minimizer->verdict = search.latest;
+		return search.stopped ?:
+					error_set(error, -ESRCH, "no %sfinding came in %d runs",
+					  minimizer->wanted ? "such " : "", MOST_FIRST_RUNS);
+	}
+	search_report(&search);
+	shrink_reliably(&search, &numbered, runs > 1);
+	verdict_free(&search.latest);
+	free(search.dropped);
+	return search.stopped;
+}

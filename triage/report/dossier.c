@@ -1,0 +1,259 @@
+#include "triage/report/dossier.h"
+
+#include <errno.h>
+
+#include "triage/judge/known.h"
+#include "triage/store/coverage.h"
+
+#define LARGEST_FILE (4U << 20)
+
+/* Of a file that is too large, it reads the start. */
+static void read_plain(const char *dir, const char *name, struct text *out)
+{
+	auto_free char *path = path_join(dir, name);
+	auto_text raw = { 0 };
+	struct error error;
+	int err = file_read(path, LARGEST_FILE, &raw, &error);
+
+	if (err && err != -ENOENT)
+		notice("%s", error.text);
+	for (size_t at = 0; at < raw.length;) {
+		size_t length = strcspn(raw.data + at, "\r");
+		char end = raw.data[at + length];
+
+		raw.data[at + length] = '\0';
+		text_add_plain(out, raw.data + at);
+		at += length + 1;
+		/* A serial console ends its lines in CR LF. */
+		if (at <= raw.length && !(end == '\r' && raw.data[at] == '\n'))
+			text_printf(out, "\\x%02x", end);
+	}
+	if (out->length && !ends_with(out->data, "\n"))
+		text_puts(out, "\n");
+}
+
+static void read_scenario(struct case_file *file)
+{
+	const json_t *facts = file->finding.facts, *minimal = json_object_get(facts, "minimal");
+
+	read_plain(file->dir, FINDING_MINIMAL, &file->scenario);
+	if (file->scenario.length) {
+		file->scenario_name = FINDING_MINIMAL;
+		file->account = json_is_object(minimal) ? minimal : facts;
+		return;
+	}
+	read_plain(file->dir, FINDING_SCENARIO, &file->scenario);
+	file->scenario_name = file->scenario.length ? FINDING_SCENARIO : NULL;
+	file->account = facts;
+}
+
+int dossier_add(struct dossier *dossier, const char *dir, const struct names *known,
+		struct error *error)
+{
+	auto_findings findings = { 0 };
+	int err = store_read(dir, &findings, error);
+
+	if (err)
+		return err;
+	known_mark(known, &findings);
+
+	struct case_file *file = APPEND(dossier->cases, dossier->count);
+
+	file->finding = *findings.at;
+	json_incref(file->finding.facts);
+	file->dir = xstrdup(dir);
+	read_scenario(file);
+	read_plain(dir, FINDING_REPRODUCER, &file->reproducer);
+	read_plain(dir, FINDING_LOG, &file->log);
+	dossier->known_count += file->finding.known;
+	return 0;
+}
+
+static int rank(const struct finding *finding)
+{
+	return 8 * finding->known + 4 * !streq(finding->blame, "kernel") +
+	       (streq(finding->kind, "leak") || streq(finding->kind, "contract"));
+}
+
+static int compare_cases(const void *a, const void *b)
+{
+	const struct case_file *left = a, *right = b;
+
+	return (rank(&left->finding) - rank(&right->finding))		 ?:
+		       strcmp(left->finding.title, right->finding.title) ?:
+		       strcmp(left->dir, right->dir);
+}
+
+void dossier_load(struct dossier *dossier, const char *work, const struct names *known)
+{
+	auto_names ids = store_list(work, SHELF_FINDINGS);
+	struct error error;
+
+	dossier->work = work;
+	dossier->unconfirmed = store_count(work, SHELF_UNCONFIRMED);
+	for (size_t i = 0; i < ids.count; i++) {
+		auto_free char *dir = store_path(work, SHELF_FINDINGS, ids.at[i]);
+
+		if (!dossier_add(dossier, dir, known, &error))
+			continue;
+		notice("passing over a finding: %s", error.text);
+		names_add(&dossier->damaged, error.text);
+	}
+	if (dossier->count)
+		qsort(dossier->cases, dossier->count, sizeof(*dossier->cases), compare_cases);
+	dossier->coverage = coverage_load(work);
+	if (history_load(work, &dossier->history, &error))
+		notice("passing over the campaign's history: %s", error.text);
+}
+
+void dossier_free(struct dossier *dossier)
+{
+	for (struct case_file *file = dossier->cases; dossier->count; dossier->count--, file++) {
+		json_decref(file->finding.facts);
+		free(file->dir);
+		text_free(&file->scenario);
+		text_free(&file->reproducer);
+		text_free(&file->log);
+	}
+	free(TAKE(dossier->cases));
+	names_free(&dossier->damaged);
+	json_decref(TAKE(dossier->coverage));
+}
+
+/* Someone may have edited the scenario, so a line counts only if it calls the op. */
+unsigned int case_line(const struct case_file *file, const json_t *place)
+{
+	auto_free char *call = xasprintf("%s(", json_text(place, "op"));
+	unsigned int number = 1, last = 0;
+
+	if (!json_number(place, "line") || !*json_text(place, "op"))
+		return 0;
+	for (const char *line = text_str(&file->scenario); *line; number++) {
+		if (memmem(line, strcspn(line, "#\n"), call, strlen(call)))
+			last = number;
+		if (last && (int)last == json_number(place, "line"))
+			break;
+		line = strchr(line, '\n') + 1;
+	}
+	return last;
+}
+
+unsigned int case_guilty_line(const struct case_file *file)
+{
+	const json_t *leaked = json_array_get(json_object_get(file->account, "leaked"), 0);
+
+	return case_line(file, json_object_get(leaked, "made_by")) ?:
+		       case_line(file, json_object_get(file->account, "at"));
+}
+
+/* @place_key names the member of each entry that has its place; NULL if the entry itself has. */
+static const json_t *find_entry(const struct case_file *file, const char *list,
+				const char *place_key, unsigned int line)
+{
+	const json_t *entry;
+	size_t i;
+
+	json_array_foreach(json_object_get(file->account, list), i, entry)
+		if (case_line(file, place_key ? json_object_get(entry, place_key) : entry) == line)
+			return entry;
+	return NULL;
+}
+
+const json_t *case_result(const struct case_file *file, unsigned int line)
+{
+	const json_t *result = json_array_get(json_object_get(file->account, "calls"), line - 1);
+
+	return result && case_line(file, result) == line ? result : NULL;
+}
+
+const json_t *case_fault(const struct case_file *file, unsigned int line)
+{
+	return find_entry(file, "faults", NULL, line);
+}
+
+const json_t *case_leaked(const struct case_file *file, unsigned int line)
+{
+	return find_entry(file, "leaked", "made_by", line);
+}
+
+void case_versions(const struct case_file *file, struct text *out)
+{
+	static const char *const parts[][2] = { { "kernel", "Linux" },
+						{ "rdma_core", "rdma-core" },
+						{ "rxefuzz", "rxefuzz" } };
+	const json_t *versions = json_object_get(file->finding.facts, "versions");
+	size_t start = out->length;
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		if (*json_text(versions, parts[i][0]))
+			text_printf(out, "%s%s %s", out->length > start ? ", " : "", parts[i][1],
+				    json_text(versions, parts[i][0]));
+	if (out->length == start)
+		text_puts(out, "not recorded");
+}
+
+static void add_shell_word(struct text *out, const char *word)
+{
+	static const char harmless[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@";
+	const char *quote = !*word || word[strspn(word, harmless)] ? "'" : "";
+
+	text_printf(out, " %s", quote);
+	for (; *word; word++)
+		if (*word == '\'')
+			text_puts(out, "'\\''");
+		else
+			text_add(out, word, 1);
+	text_puts(out, quote);
+}
+
+void case_command(const struct case_file *file, const char *input, struct text *out)
+{
+	const json_t *facts = file->finding.facts, *option;
+	size_t i;
+
+	if (!file->scenario_name) {
+		text_puts(out, json_text(facts, "replay"));
+		return;
+	}
+	text_puts(out, "rxefuzz repro");
+	json_array_foreach(json_object_get(facts, "options"), i, option)
+		add_shell_word(out, json_string_value(option) ?: "");
+	add_shell_word(out, input);
+}
+
+void case_reproducer_state(const struct case_file *file, struct text *out)
+{
+	const json_t *state = json_object_get(file->finding.facts, "reproducer");
+	const char *reason = json_text(state, "reason");
+
+	if (!file->reproducer.length)
+		text_puts(out, "none");
+	else if (json_is_true(json_object_get(state, "verified")))
+		text_printf(out, "verified in %d of %d fresh guests", json_number(state, "hits"),
+			    json_number(state, "runs"));
+	else
+		text_puts(out, "not verified");
+	if (*reason)
+		text_printf(out, ": %s", reason);
+}
+
+void case_describe(const struct case_file *file, struct text *out)
+{
+	const struct finding *finding = &file->finding;
+	auto_text command = { 0 };
+
+	text_printf(out, "%s, blamed on the %s; seen in %u of %u runs\n", finding->kind,
+		    finding->blame, finding->hits, finding->runs);
+	finding_describe_evidence(file->account, out);
+	text_puts(out, "\nVersions: ");
+	case_versions(file, out);
+	text_puts(out, "\n");
+	case_command(file, file->scenario_name, &command);
+	if (command.length)
+		text_printf(out, "Command: %s\n", command.data);
+	if (file->scenario_name)
+		text_printf(out, "\n%s:\n\n%s", file->scenario_name, file->scenario.data);
+	if (file->log.length)
+		text_printf(out, "\nKernel log:\n\n%s", file->log.data);
+}

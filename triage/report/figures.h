@@ -1,0 +1,15 @@
+/* The drawings of the page. Each appends a <figure>, or nothing if it has nothing to show. */
+#pragma once
+
+#include "triage/report/dossier.h"
+
+/* A bar for each object, from the line that makes it to the one that releases it. */
+void figure_lifetimes(const struct case_file *file, const struct scenario *scenario,
+		      struct text *out);
+/* The messages and events of the connections, between the two sides. */
+void figure_handshake(const struct case_file *file, const struct scenario *scenario,
+		      struct text *out);
+/* Coverage, speed and corpus size over time. */
+void figure_history(const struct history *history, struct text *out);
+/* A section: the error paths never reached, and then each file and function. */
+void figure_coverage(const json_t *units, struct text *out);
