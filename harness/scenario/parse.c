@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/version.h"
 #include "scenario/parse_fault.h"
@@ -253,21 +254,6 @@ static int parse_lines(struct parser *parser, const char *at, const char *end)
 	return 0;
 }
 
-/* Windows tools save as UTF-16. Only comments can hold more than ASCII, so '?' stands for it. */
-static bool narrow_utf16(const char *bytes, size_t length, struct text *narrow)
-{
-	bool little = length >= 2 && memcmp(bytes, "\xff\xfe", 2) == 0;
-
-	if (!little && (length < 2 || memcmp(bytes, "\xfe\xff", 2) != 0))
-		return false;
-	for (size_t i = 2; i + 1 < length; i += 2) {
-		const char *low = &bytes[i + !little];
-
-		text_add(narrow, bytes[i + little] || (*low & 0x80) ? "?" : low, 1);
-	}
-	return true;
-}
-
 static int too_large(const char *file, struct error *error)
 {
 	return error_set(error, -EINVAL, "%s: a scenario holds at most 1 MiB", file);
@@ -280,17 +266,15 @@ int scenario_parse(const char *file, const char *bytes, size_t length, struct sc
 	if (length > MAX_SCENARIO_BYTES)
 		return too_large(file, error);
 
-	auto_text narrow = { 0 };
+	auto_text text = { 0 };
 	/* No call is shorter than four bytes. */
 	auto_scope scope = scope_new(MIN(length / 4 + 1, MAX_CALLS));
 	struct parser parser = { { .file = file, .line = 1, .error = error }, scenario, &scope };
 
-	if (narrow_utf16(bytes, length, &narrow)) {
-		bytes = text_str(&narrow);
-		length = narrow.length;
-	}
+	text_add(&text, bytes, length);
 
-	int err = parse_lines(&parser, bytes, bytes + length);
+	int err = text_to_utf8(&text, file, error) ?:
+			  parse_lines(&parser, text.data, text.data + text.length);
 
 	if (err)
 		scenario_free(scenario);
