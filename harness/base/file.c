@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <glob.h>
 #include <libgen.h>
 #include <pwd.h>
@@ -41,7 +40,12 @@ int file_read(const char *path, size_t limit, struct text *text, struct error *e
 
 int file_read_plain(const char *path, size_t limit, struct text *text)
 {
-	auto_close int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	return file_read_plain_at(AT_FDCWD, path, limit, text);
+}
+
+int file_read_plain_at(int dir, const char *path, size_t limit, struct text *text)
+{
+	auto_close int fd = openat(dir, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	struct stat status;
 
 	if (fd < 0)
@@ -81,7 +85,7 @@ int path_publish(const char *draft, const char *path)
 
 	auto_close int dir = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	/* Some file systems cannot, and the name is there either way. */
+	/* Some file systems cannot sync a directory; the rename has succeeded either way. */
 	fsync(dir);
 	return 0;
 }
@@ -101,7 +105,7 @@ static int replace_file(const char *path, const char *bytes, size_t length)
 int file_write(const char *path, const char *bytes, size_t length, struct error *error)
 {
 	struct stat status;
-	/* A device or a pipe, /dev/stdout for one, must not be replaced. */
+	/* A device or a pipe, such as /dev/stdout, is written in place and never replaced. */
 	bool special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 	int err = special ? write_to(path, 0, bytes, length) : replace_file(path, bytes, length);
 
@@ -150,15 +154,29 @@ int dir_make(const char *path, struct error *error)
 	return 0;
 }
 
-static int remove_entry(const char *path, const struct stat *status MAYBE_UNUSED,
-			int type MAYBE_UNUSED, struct FTW *position MAYBE_UNUSED)
+static DIR *open_dir_at(int parent, const char *path, int flags)
 {
-	return remove(path);
+	int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | flags);
+
+	return fd < 0 ? NULL : fdopendir(fd);
+}
+
+int dir_remove_at(int parent, const char *path)
+{
+	auto_closedir DIR *dir = open_dir_at(parent, path, O_NOFOLLOW);
+	int err = 0;
+
+	for (const struct dirent *entry; !err && dir && (entry = readdir(dir));)
+		if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
+			err = dir_remove_at(dirfd(dir), entry->d_name);
+	if (!err && unlinkat(parent, path, dir ? AT_REMOVEDIR : 0) && errno != ENOENT)
+		return -errno;
+	return err;
 }
 
 int dir_remove(const char *path)
 {
-	return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS) && errno != ENOENT ? -errno : 0;
+	return dir_remove_at(AT_FDCWD, path);
 }
 
 char *path_join(const char *dir, const char *name)
@@ -168,7 +186,7 @@ char *path_join(const char *dir, const char *name)
 
 char *path_draft(const char *path)
 {
-	/* Machines that share a folder have the same pids. */
+	/* The pid alone is not unique when several machines share a folder. */
 	static uint32_t mark;
 	const char *slash = strrchr(path, '/');
 	const char *name = slash ? slash + 1 : path;
@@ -177,21 +195,26 @@ char *path_draft(const char *path)
 			 mark ?: (mark = arc4random() | 1));
 }
 
-void dir_remove_drafts(const char *path)
+void dir_remove_drafts_at(int parent, const char *path)
 {
-	auto_closedir DIR *dir = opendir(path);
+	auto_closedir DIR *dir = open_dir_at(parent, path, 0);
 	struct stat status;
 
 	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
 		const char *mark = *entry->d_name == '.' ? strstr(entry->d_name, ".draft-") : NULL;
-		auto_free char *draft = mark ? path_join(path, entry->d_name) : NULL;
 
-		/* The age is for writers on other machines. */
+		/* The pid says nothing about a writer on another machine, so the age counts too. */
 		if (mark && kill((pid_t)strtol(strchr(mark, '-') + 1, NULL, 10), 0) &&
-		    errno == ESRCH && !lstat(draft, &status) &&
+		    errno == ESRCH &&
+		    !fstatat(dirfd(dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) &&
 		    time(NULL) - status.st_mtime > OLDEST_DRAFT_SECONDS)
-			dir_remove(draft);
+			dir_remove_at(dirfd(dir), entry->d_name);
 	}
+}
+
+void dir_remove_drafts(const char *path)
+{
+	dir_remove_drafts_at(AT_FDCWD, path);
 }
 
 char *path_newest(const char *dir, const char *pattern)

@@ -1,4 +1,4 @@
-/* Files and folders. What is written here appears whole or not at all. */
+/* Files and folders. file_write() is atomic: a file appears whole or not at all. */
 #pragma once
 
 #include "base/error.h"
@@ -8,8 +8,9 @@
 /* Appends to @text until the end of the file; -EFBIG past @limit bytes. */
 int file_read_fd(int fd, size_t limit, struct text *text);
 int file_read(const char *path, size_t limit, struct text *text, struct error *error);
-/* For a folder that others write to: -EINVAL for a link, or anything but a plain file. */
+/* Reads only a regular file, and gives -EINVAL for a link or a special file. */
 int file_read_plain(const char *path, size_t limit, struct text *text);
+int file_read_plain_at(int dir, const char *path, size_t limit, struct text *text);
 int file_write_fd(int fd, const char *bytes, size_t length);
 int file_write(const char *path, const char *bytes, size_t length, struct error *error);
 /* Writes a setting into a file of /proc or /sys. */
@@ -21,20 +22,23 @@ int file_try_lock(const char *path, struct error *error);
 bool dir_exists(const char *path);
 /* Makes the folder and its parents. */
 int dir_make(const char *path, struct error *error);
+/* Like rm -rf: links are removed, never followed. */
 int dir_remove(const char *path);
+int dir_remove_at(int parent, const char *path);
 
 char *path_join(const char *dir, const char *name);
-/* A hidden name beside @path under which to prepare it. */
+/* Returns a hidden temporary name beside @path, to be renamed by path_publish(). */
 char *path_draft(const char *path);
-/* rename(), in a way that outlasts a loss of power. */
+/* Renames @draft to @path and syncs the directory, so that the name survives a power loss. */
 int path_publish(const char *draft, const char *path);
-/* Removes the drafts that processes which were killed long ago have left in the folder. */
+/* Removes the folder's stale temporary files, which killed processes left behind. */
 void dir_remove_drafts(const char *path);
-/* The first match of a glob pattern in version order from the newest, or NULL. */
+void dir_remove_drafts_at(int parent, const char *path);
+/* Returns the match of the glob @pattern with the highest version, or NULL. */
 char *path_newest(const char *dir, const char *pattern);
 /* $XDG_CACHE_HOME/rxefuzz/@name, made if missing. */
 char *path_cache(const char *name, struct error *error);
-/* One of the programs and folders that are built and installed with this one. */
+/* Finds a program or data folder that is built and installed with rxefuzz. */
 char *path_own_program(const char *name, struct error *error);
 
 /* The folder's entries in order, without the hidden ones. */

@@ -24,11 +24,21 @@ static int run(int argc, char **argv)
 	auto_options options = options_parse(&usage, argc, argv, NULL);
 	const char *remote = options.inputs.at[0];
 	struct exchange exchange = { 0 };
+	auto_names noted = { 0 };
 	struct error error = { "the remote is empty; name a folder or an rclone remote" };
 
 	if (!*remote)
 		return command_fail(EXIT_USAGE, &error);
-	if (remote_check(remote, &error) || remote_merge(options.work, remote, &exchange, &error))
+	if (remote_check(remote, &error))
+		return command_fail(EXIT_UNTESTED, &error);
+	if (!file_exists(options.work) && remote_is_missing(remote)) {
+		error_format(
+			&error,
+			"nothing to merge: the remote %s does not exist, and nor does the work folder %s; check the remote's name and --work",
+			remote, options.work);
+		return command_fail(EXIT_USAGE, &error);
+	}
+	if (remote_merge(options.work, remote, &noted, &exchange, &error))
 		return command_fail(EXIT_UNTESTED, &error);
 	if (exchange.received.unsealed)
 		notice("some findings on the remote are incomplete; the next merge of a shard that has them mends that");

@@ -1,25 +1,32 @@
-/* Copies into one work folder the inputs and findings of another that it lacks. */
+/* Copies the inputs and findings of one work folder into another that lacks them. */
 #pragma once
 
-#include "base/file.h"
+#include "host/campaign/folder.h"
 
 struct merged {
 	size_t inputs, findings;
-	/* Findings that were removed from a mirror, as their files did not belong together. */
+	/* Findings that were removed from a mirror because their files matched no seal. */
 	size_t unsealed;
 };
 
 struct merge {
-	const char *from, *to;
+	const struct folder *from, *to;
 	/*
-	 * Set for a copy of a remote, to which files come one by one, and perhaps cut short. An
-	 * input there counts only if its name is its hash, and a finding only if it has its seal.
+	 * A mirror is the local copy of an rclone remote. Its files arrive one by one and may be
+	 * truncated, so an input counts only if its name is its hash, and a finding only if a seal
+	 * file names the hash of its files.
 	 */
 	bool from_mirror, to_mirror;
 	struct merged *count;
-	/* Gets the path of each file that was written, from @to on. May be NULL. */
+	/* Collects the files that were written, as paths relative to @to. May be NULL. */
 	struct names *written;
+	/* Relative paths that must not be written, because the remote has links there. May be NULL.
+	 */
+	const struct names *blocked;
 };
 
-/* A finding that is there already is replaced if the other's triage has got further. */
+/*
+ * An existing finding is replaced only by a copy whose triage has got further. Links and special
+ * files on either side are passed over, and so is a finding that has one in place of its files.
+ */
 int merge_folders(const struct merge *merge, struct error *error);

@@ -8,10 +8,12 @@ int syncer_run(struct campaign *campaign, int lifeline, struct error *error)
 {
 	const struct campaign_settings *settings = &campaign->settings;
 	bool was_down = false, is_last = false, has_checked = false;
+	auto_names noted = { 0 };
 
 	while (*settings->remote) {
 		struct exchange exchange = { 0 };
-		bool is_down = remote_merge(settings->work, settings->remote, &exchange, error);
+		bool is_down =
+			remote_merge(settings->work, settings->remote, &noted, &exchange, error);
 
 		campaign->stats.corpus += exchange.received.inputs;
 		if (!is_down)
@@ -23,7 +25,7 @@ int syncer_run(struct campaign *campaign, int lifeline, struct error *error)
 			notice("merging is put off, and the fuzzing goes on: %s", error->text);
 		else if (was_down && !is_down)
 			notice("merging works again");
-		/* Another shard may have sent the same finding at the same time. */
+		/* Another shard may have overwritten a finding just sent, so merge once more. */
 		if (is_last && (is_down || !exchange.sent.findings || has_checked))
 			break;
 		has_checked = is_last;
