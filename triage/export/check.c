@@ -5,38 +5,18 @@
 #define SIGN_BLOCKED "BUG: blocked"
 #define SIGN_KILLED "BUG: killed"
 #define SIGN_KERNEL "BUG: the kernel complains"
-/* It gets that far only if the calls themselves went well. */
+/* A reproducer reaches the unload only if its calls went well. */
 #define SIGN_UNLOADED "delete_module"
 #define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 /* How many of the likeliest checks are also tried with repeated attempts. */
 #define MOST_REPEATED 2U
 
-/* Of those that a finding lists, the first here makes the shortest program. */
-static const struct gauge in_process[] = {
-	{ "fd", "descriptors", "count_fds", NULL, 3, 3, false },
-	{ "pool:uc", "device contexts", "count_rdma_resource", "ctx", 3, 3, false },
-	{ "pool:pd", "protection domains", "count_rdma_resource", "pd", 3, 3, true },
-	{ "pool:cq", "completion queues", "count_rdma_resource", "cq", 3, 3, true },
-	{ "pool:qp", "queue pairs", "count_rdma_resource", "qp", 3, 3, true },
-	{ "pool:srq", "shared receive queues", "count_rdma_resource", "srq", 3, 3, true },
-	{ "pool:mr", "memory regions", "count_rdma_resource", "mr", 3, 3, true },
-	{ "cm_id", "connection ids", "count_rdma_resource", "cm_id", 3, 3, true },
-	{ "mapping", "device mappings", "count_mappings", NULL, 3, 3, false },
-	{ "pinned", "pinned KiB", "count_pinned", NULL, 3, 12, false },
-	{ "heap", "heap bytes", "count_heap", NULL, 20, 400, false },
-};
-
-static const struct gauge tasks = { "task", "tasks", "count_slab", "task_struct", 20, 15, false };
-static const struct gauge kernel_blocks = {
-	"kmem", "kmalloc objects", "count_slab", "kmalloc-*", 150, 120, false,
-};
-
+/* NULL if no program can count the resource. */
 static const struct gauge *gauge_of(const char *resource)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(in_process); i++)
-		if (streq(in_process[i].resource, resource))
-			return &in_process[i];
-	return NULL;
+	const struct gauge *gauge = &resource_find(resource, NULL)->gauge;
+
+	return gauge->counter ? gauge : NULL;
 }
 
 static struct check *add(struct checks *checks, enum check_method method, const struct gauge *gauge,
@@ -52,19 +32,32 @@ static struct check *add(struct checks *checks, enum check_method method, const 
 	return check;
 }
 
-static void add_for_process_leak(struct checks *checks, const json_t *leaked)
+static bool lists(const json_t *leaked, const char *resource)
 {
-	static const enum check_method methods[] = { CHECK_GROWTH, CHECK_LEFTOVER };
 	const json_t *entry;
 	size_t i;
 
-	for (size_t k = 0; k < ARRAY_SIZE(methods); k++) {
-		for (const struct gauge *gauge = in_process;
-		     gauge < in_process + ARRAY_SIZE(in_process); gauge++)
-			json_array_foreach(leaked, i, entry)
-				if (streq(gauge->resource, json_text(entry, "resource")))
-					add(checks, methods[k], gauge, SIGN_LEAK);
+	json_array_foreach(leaked, i, entry)
+		if (streq(json_text(entry, "resource"), resource))
+			return true;
+	return false;
+}
+
+/* The last in rank go first, since what others keep alive makes the shortest program. */
+static void add_for_listed(struct checks *checks, enum check_method method, const json_t *leaked)
+{
+	for (size_t rank = resource_count(); rank-- > 0;) {
+		const char *name = resource_at(rank)->name;
+
+		if (gauge_of(name) && !gauge_of(name)->is_global && lists(leaked, name))
+			add(checks, method, gauge_of(name), SIGN_LEAK);
 	}
+}
+
+static void add_for_process_leak(struct checks *checks, const json_t *leaked)
+{
+	add_for_listed(checks, CHECK_GROWTH, leaked);
+	add_for_listed(checks, CHECK_LEFTOVER, leaked);
 	/* The kernel shows no count of address handles, windows or unbound ids, but each has
 	 * memory. */
 	add(checks, CHECK_GROWTH, gauge_of("heap"), SIGN_LEAK);
@@ -77,18 +70,16 @@ static void add_for_kernel_leak(struct checks *checks, const json_t *entry, bool
 	if (streq(resource, "kmem"))
 		SET_TEXT(add(checks, CHECK_KMEMLEAK, NULL, SIGN_LEAK)->function, "%.*s",
 			 (int)strspn(what, NAME_BYTES), what);
-	if (streq(resource, "task"))
-		add(checks, CHECK_GROWTH_PAST_EXIT, &tasks, SIGN_LEAK);
 	if (streq(resource, "pinned"))
 		add(checks, CHECK_GROWTH, gauge_of(resource), SIGN_LEAK);
-	else if (gauge_of(resource))
+	else if (gauge_of(resource) && !streq(resource, "kmem"))
 		add(checks, CHECK_GROWTH_PAST_EXIT, gauge_of(resource), SIGN_LEAK);
 	add(checks, CHECK_UNLOAD, NULL, SIGN_UNLOADED);
 	if (has_faults && streq(resource, "ref"))
 		add(checks, CHECK_WEAR, NULL, SIGN_LEAK);
 	/* A lost reference need not hold any memory, so growth there would be something else. */
 	if (!streq(resource, "ref") && !streq(resource, "pinned"))
-		add(checks, CHECK_GROWTH_PAST_EXIT, &kernel_blocks, SIGN_LEAK);
+		add(checks, CHECK_GROWTH_PAST_EXIT, gauge_of("kmem"), SIGN_LEAK);
 }
 
 static bool has_unfinished_call(const struct scenario *scenario, const struct report *report)
@@ -114,7 +105,8 @@ static void add_for_finding(struct checks *checks, const struct finding *finding
 		/* No call was stuck, so it was the removal of the devices afterwards. */
 		if (report->head.ending == ENDING_STUCK && !has_unfinished_call(scenario, report))
 			add(checks, CHECK_UNLOAD, NULL, SIGN_UNLOADED);
-	} else if (is_leak && streq(finding->blame, "kernel")) {
+	} else if (is_leak && streq(finding->blame, "kernel") &&
+		   !json_is_false(json_object_get(finding->facts, "outlives_process"))) {
 		add_for_kernel_leak(checks, json_array_get(leaked, 0),
 				    scenario_has_faults(scenario));
 	} else if (is_leak) {
@@ -147,7 +139,7 @@ struct checks checks_for(const struct finding *finding, const struct scenario *s
 
 	size_t plain = checks.count;
 
-	/* A maintainer's kernel has no probe, so that comes second. */
+	/* A maintainer's kernel has no probe, so the checks that need one come second. */
 	for (size_t i = 0; fails_kernel_allocation(scenario) && i < plain; i++) {
 		struct check copy = checks.at[i];
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "triage/judge/finding.h"
-#include "wire/report.h"
+#include "wire/resource.h"
 
 enum check_method {
 	/* The calls return, nothing crashes, and no call breaks its promise. */
@@ -17,19 +17,6 @@ enum check_method {
 	CHECK_KERNEL_LOG,
 	CHECK_UNLOAD,
 	CHECK_KMEMLEAK,
-};
-
-/* Something that a program can count. */
-struct gauge {
-	/* The resource, as a finding names it. */
-	const char *resource;
-	const char *noun;
-	/* The kit's function, and its argument or NULL. */
-	const char *counter, *argument;
-	/* The growth over this many rounds that means a leak. */
-	int rounds, too_many;
-	/* It counts objects that go when their context or channel is closed. */
-	bool is_reaped;
 };
 
 struct check {

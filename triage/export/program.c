@@ -181,7 +181,7 @@ static void write_counting(struct program *program)
 	const struct check *check = program->recipe->check;
 	const struct gauge *gauge = check->gauge;
 	const char *counter = gauge->argument ? "count_objects" : gauge->counter;
-	bool is_heap = streq(gauge->resource, "heap"),
+	bool is_heap = gauge == &resource_find("heap", NULL)->gauge,
 	     forks = check->method == CHECK_GROWTH_PAST_EXIT;
 	struct unit *unit = &program->unit;
 

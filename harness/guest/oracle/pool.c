@@ -5,19 +5,17 @@
 #include "guest/kcore/devices.h"
 #include "guest/kcore/types.h"
 #include "guest/oracle/oracle.h"
+#include "wire/resource.h"
 
 #define MOST_SPAN 8192
 
-/* The first holds the contexts themselves. */
+/* One for each pool of the resource table. The first holds the contexts themselves. */
 static struct pool {
-	const char *name, *siw_counter;
+	const struct resource *resource;
 	/* From the ib_device, with which each driver's struct begins. 0 if there is none. */
 	size_t count_at, elements_at;
-} pools[] = {
-	{ "uc", "num_ctx", 0, 0 },  { "pd", "num_pd", 0, 0 }, { "ah", NULL, 0, 0 },
-	{ "srq", "num_srq", 0, 0 }, { "qp", "num_qp", 0, 0 }, { "cq", "num_cq", 0, 0 },
-	{ "mr", "num_mr", 0, 0 },   { "mw", NULL, 0, 0 },
-};
+} * pools;
+static size_t pool_total;
 
 static enum rdma_driver_id driver;
 /* The part of a device that holds all the counts, so that one read gets them. */
@@ -25,14 +23,22 @@ static struct {
 	size_t start, end;
 } span = { SIZE_MAX, 0 };
 
+static void add_pools(unsigned int context_trait)
+{
+	for (size_t i = 0; i < resource_count(); i++)
+		if (resource_at(i)->is_pool &&
+		    (resource_at(i)->traits & RESOURCE_CONTEXT) == context_trait)
+			APPEND(pools, pool_total)->resource = resource_at(i);
+}
+
 static int find_rxe_pools(struct error *error)
 {
 	size_t count_at = 0, elements_at = 0, pool_at = 0;
 	int err = kernel_offset("rdma_rxe", "rxe_pool", "num_elem", &count_at, error) ?:
 			  kernel_offset("rdma_rxe", "rxe_pool", "xa", &elements_at, error);
 
-	for (size_t i = 0; !err && i < ARRAY_SIZE(pools); i++) {
-		auto_free char *member = xasprintf("%s_pool", pools[i].name);
+	for (size_t i = 0; !err && i < pool_total; i++) {
+		auto_free char *member = xasprintf("%s_pool", pools[i].resource->noun);
 
 		err = kernel_offset("rdma_rxe", "rxe_dev", member, &pool_at, error);
 		pools[i].count_at = pool_at + count_at;
@@ -45,16 +51,16 @@ static int find_siw_counters(struct error *error)
 {
 	int err = 0;
 
-	for (size_t i = 0; !err && i < ARRAY_SIZE(pools); i++)
-		if (pools[i].siw_counter)
-			err = kernel_offset("siw", "siw_device", pools[i].siw_counter,
+	for (size_t i = 0; !err && i < pool_total; i++)
+		if (pools[i].resource->siw_counter)
+			err = kernel_offset("siw", "siw_device", pools[i].resource->siw_counter,
 					    &pools[i].count_at, error);
 	return err;
 }
 
 static int find_span(struct error *error)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(pools); i++) {
+	for (size_t i = 0; i < pool_total; i++) {
 		if (!pools[i].count_at)
 			continue;
 		span.start = MIN(span.start, pools[i].count_at);
@@ -69,6 +75,8 @@ static int start(struct error *error)
 {
 	if (driver)
 		return 0;
+	add_pools(RESOURCE_CONTEXT);
+	add_pools(0);
 	driver = devices_start(RDMA_DRIVER_SIW, error) ? RDMA_DRIVER_RXE : RDMA_DRIVER_SIW;
 
 	int err = devices_start(driver, error);
@@ -105,7 +113,7 @@ static uint64_t digest_pools(size_t first, size_t end)
 static void list_pool(struct census *census, kernel_address device, const struct pool *pool)
 {
 	int32_t count = (int32_t)pool_count(device, pool);
-	char resource[sizeof(census->items->resource)];
+	const char *resource = pool->resource->name, *noun = pool->resource->noun;
 	auto_xarray_entries elements = { 0 };
 
 	if (count <= 0)
@@ -115,11 +123,10 @@ static void list_pool(struct census *census, kernel_address device, const struct
 
 	if (pool->elements_at)
 		elements = xarray_read(device + pool->elements_at);
-	SET_TEXT(resource, "pool:%s", pool->name);
 	for (size_t i = 0; i < elements.count; i++)
-		census_add(census, resource, hash_number(owner, elements.at[i].index), pool->name);
+		census_add(census, resource, hash_number(owner, elements.at[i].index), noun);
 	/* One that is half destroyed is counted, but not listed. */
-	census_add_counted(census, resource, owner, pool->name, count - (int64_t)elements.count);
+	census_add_counted(census, resource, owner, noun, count - (int64_t)elements.count);
 }
 
 static void list_pools(struct census *census, size_t first, size_t end)
@@ -143,12 +150,12 @@ static void list_contexts(struct census *census)
 
 static uint64_t digest_objects(void)
 {
-	return digest_pools(1, ARRAY_SIZE(pools));
+	return digest_pools(1, pool_total);
 }
 
 static void list_objects(struct census *census)
 {
-	list_pools(census, 1, ARRAY_SIZE(pools));
+	list_pools(census, 1, pool_total);
 }
 
 ORACLE(pool, .traits = ORACLE_KERNEL | ORACLE_EARLY | ORACLE_NEEDED, .start = start,

@@ -12,6 +12,7 @@
 
 #include "guest/oracle/settle.h"
 #include "watch/guest/job.h"
+#include "wire/resource.h"
 
 #define CONTEXT_DEVICE "/dev/infiniband/uverbs"
 /* The length of an attribute has 16 bits. */
@@ -117,7 +118,7 @@ static int32_t count_ids(void)
 	int32_t count = 0;
 
 	for (size_t i = 0; i < census.count; i++)
-		count += streq(census.items[i].resource, "cm_id");
+		count += streq(census.items[i].resource, resource_of_thing(THING_ID)->name);
 	return count;
 }
 
@@ -156,22 +157,17 @@ static void add_holding(const struct holding *holding, struct text *out)
 		text_add(out, (const char *)holding, sizeof(*holding));
 }
 
-/* Returns whether that was all of them. */
+/* Adds the objects of the context @fd. False if the list may be incomplete. */
 static bool add_objects(pid_t pid, int fd, struct text *out)
 {
-	static const uint16_t types[] = {
-		[THING_MW] = UVERBS_OBJECT_MW,	 [THING_AH] = UVERBS_OBJECT_AH,
-		[THING_QP] = UVERBS_OBJECT_QP,	 [THING_MR] = UVERBS_OBJECT_MR,
-		[THING_SRQ] = UVERBS_OBJECT_SRQ, [THING_CQ] = UVERBS_OBJECT_CQ,
-		[THING_PD] = UVERBS_OBJECT_PD,
-	};
 	auto_free uint32_t *handles = xreallocarray(NULL, MOST_HANDLES, sizeof(*handles));
 	auto_close int process = pidfd_open(pid, 0);
 	auto_close int context = pidfd_getfd(process, fd, 0);
 	bool complete = true;
 
-	for (size_t thing = 0; thing < ARRAY_SIZE(types); thing++) {
-		ssize_t count = types[thing] ? query_handles(context, types[thing], handles) : 0;
+	for (enum thing thing = 0; thing < THINGS; thing++) {
+		uint16_t type = resource_of_thing(thing)->uverbs_type;
+		ssize_t count = type ? query_handles(context, type, handles) : 0;
 
 		complete = complete && count >= 0 && (size_t)count < MOST_HANDLES;
 		for (ssize_t i = 0; i < count; i++)

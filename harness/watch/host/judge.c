@@ -4,24 +4,25 @@
 #include "base/hash.h"
 #include "watch/host/leaks.h"
 #include "watch/host/trial.h"
+#include "wire/resource.h"
 
-static const struct {
-	const char *resource, *noun, *what;
-} things[THINGS] = {
-	[THING_MW] = { "pool:mw", "mw", "mw" },
-	[THING_AH] = { "pool:ah", "ah", "ah" },
-	[THING_QP] = { "pool:qp", "qp", "qp" },
-	[THING_MR] = { "pool:mr", "mr", "mr" },
-	[THING_SRQ] = { "pool:srq", "srq", "srq" },
-	[THING_CQ] = { "pool:cq", "cq", "cq" },
-	[THING_ID] = { "cm_id", "cm_id", "id" },
-	[THING_PD] = { "pool:pd", "pd", "pd" },
-	[THING_COMP_CHANNEL] = { "fd", "fd", "anon_inode:[infinibandevent]" },
-	[THING_CONTEXT] = { "pool:uc", "uc", "uc" },
-	[THING_EVENT_CHANNEL] = { "fd", "fd", "/dev/infiniband/rdma_cm" },
-	[THING_DMABUF] = { "fd", "dma-buf fd", "/dmabuf:" },
-	[THING_OTHER_FD] = { "fd", "fd", "" },
+/* What /proc shows for the things that are descriptors. */
+static const char *const descriptor_targets[THINGS] = {
+	[THING_COMP_CHANNEL] = "anon_inode:[infinibandevent]",
+	[THING_EVENT_CHANNEL] = "/dev/infiniband/rdma_cm",
+	[THING_DMABUF] = "/dmabuf:",
+	[THING_OTHER_FD] = "",
 };
+
+static const char *noun_of(enum thing thing)
+{
+	return thing == THING_DMABUF ? "dma-buf fd" : resource_of_thing(thing)->noun;
+}
+
+static const char *what_of(enum thing thing)
+{
+	return descriptor_targets[thing] ?: resource_of_thing(thing)->what ?: noun_of(thing);
+}
 
 struct judging {
 	struct trial *trial;
@@ -123,12 +124,11 @@ static void add_leaked(const struct judging *judging, const struct object *objec
 			NULL;
 	bool is_context = object->thing == THING_CONTEXT;
 
-	add_entry(list, things[object->thing].resource,
-		  *object->what && !is_context ? object->what : things[object->thing].what,
-		  made_by);
+	add_entry(list, resource_of_thing(object->thing)->name,
+		  *object->what && !is_context ? object->what : what_of(object->thing), made_by);
 	if (is_context) {
 		add_entry(list, "fd", object->what, made_by);
-		add_entry(list, "fd", things[THING_COMP_CHANNEL].what, made_by);
+		add_entry(list, "fd", what_of(THING_COMP_CHANNEL), made_by);
 	}
 	json_object_set_new(finding->facts, "program", json_plain(object->maker->program));
 }
@@ -148,13 +148,13 @@ static struct finding *add_leak(const struct judging *judging, const struct left
 		text_puts(&naming.title, "unloading librdmacm leaves its devices open");
 		return add_named(judging, "leak", "library", &naming);
 	}
-	text_puts(&naming.title, things[head->thing].noun);
+	text_puts(&naming.title, noun_of(head->thing));
 	if (*head->op)
 		text_printf(&naming.title, " from %s", op_of(judging, head));
 	else
 		text_printf(&naming.title, "%s%s of %s",
-			    streq(things[head->thing].noun, "fd") ? " " : "",
-			    streq(things[head->thing].noun, "fd") ? things[head->thing].what : "",
+			    streq(noun_of(head->thing), "fd") ? " " : "",
+			    streq(noun_of(head->thing), "fd") ? what_of(head->thing) : "",
 			    basename(head->maker->program));
 	if (!leftover->blames_library)
 		name_caller(&naming, stacks_get(judging->stacks, head->site));
