@@ -44,7 +44,7 @@ static struct scenario draw(struct runner *runner, uint64_t seed)
 {
 	struct generator generator = { .rng = { .seed = seed },
 				       .no_faults = true,
-				       .thrifty = true };
+				       .warm_only = true };
 	auto_verdict verdict = { 0 };
 	struct error error;
 

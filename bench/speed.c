@@ -48,7 +48,7 @@ static void load_seeds(struct bench *bench)
 {
 	struct generator generator = { .capabilities = bench->machine.guest.hello.capabilities,
 				       .no_faults = true,
-				       .thrifty = true };
+				       .warm_only = true };
 	AUTO(corpus_close) struct corpus corpus = { 0 };
 	struct scenario scenario = { 0 };
 

@@ -2,7 +2,7 @@
 #include "cli/result.h"
 #include "host/options/options.h"
 #include "triage/judge/known.h"
-#include "triage/report/dossier.h"
+#include "triage/report/data.h"
 
 static const struct usage usage = {
 	.argp.args_doc = "[ID]",
@@ -26,13 +26,13 @@ static int show(const struct options *options, const char *id)
 {
 	struct error error;
 	auto_free char *dir = store_locate(options->work, id, &error);
-	auto_dossier dossier = { 0 };
+	auto_report_data loaded = { 0 };
 	auto_text text = { 0 };
 
-	if (!dir || dossier_add(&dossier, dir, &options->known, &error))
+	if (!dir || report_data_add(&loaded, dir, &options->known, &error))
 		return command_fail(EXIT_USAGE, &error);
 
-	struct finding *finding = &dossier.cases->finding;
+	struct finding *finding = &loaded.cases->finding;
 
 	if (options->json) {
 		print_each_json(&(struct findings){ finding, 1 });
@@ -42,9 +42,9 @@ static int show(const struct options *options, const char *id)
 	if (finding->known)
 		text_printf(&text, "known%s%s\n", *finding->known_reason ? ": " : "",
 			    finding->known_reason);
-	case_describe(dossier.cases, &text);
+	case_describe(loaded.cases, &text);
 	text_printf(&text, "\nFolder: %s\nC reproducer: ", dir);
-	case_reproducer_state(dossier.cases, &text);
+	case_reproducer_state(loaded.cases, &text);
 	print_plain(stdout, "%s\n", text.data);
 	return EXIT_CLEAN;
 }

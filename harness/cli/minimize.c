@@ -20,24 +20,27 @@ enum {
 };
 
 struct job {
-	/* First, so that a pointer to it is one to the job. */
+	/* This member must be first: carry_on() casts it to the job. */
 	struct minimizer minimizer;
 	const struct options *options;
 	const char *output;
-	/* A pipe or a terminal cannot take back what it was given, so it gets only the result. */
+	/* A pipe or a terminal cannot be overwritten, so it gets only the final result. */
 	bool is_stream;
 	size_t input_calls;
 	micros time, start, next_line;
 	unsigned int saved_revision;
-	/* Why the output could not be written; else empty. */
+	/* The error from writing the output; empty if there was none. */
 	struct error failure;
 };
 
-/* What to say if a signal ends us in the middle of a trial, which may take a minute. */
+/*
+ * The output and exit code for a signal during a trial. A trial may take a minute, so the handler
+ * exits at once and everything is formatted in advance.
+ */
 static struct {
 	struct text out, err;
 	enum exit_code code;
-} farewell;
+} on_signal;
 
 static const struct argp_option own_options[] = {
 	{ "output", 'o', "FILE", 0, "Where to write the scenario; holds the best so far", 0 },
@@ -114,35 +117,35 @@ static void describe_outcome(const struct job *job, bool complete, struct text *
 	text_add_plain(out, line);
 }
 
-static void say_farewell(int signal_number MAYBE_UNUSED)
+static void exit_on_signal(int signal_number MAYBE_UNUSED)
 {
-	file_write_fd(STDOUT_FILENO, text_str(&farewell.out), farewell.out.length);
-	file_write_fd(STDERR_FILENO, text_str(&farewell.err), farewell.err.length);
-	_exit((int)farewell.code);
+	file_write_fd(STDOUT_FILENO, text_str(&on_signal.out), on_signal.out.length);
+	file_write_fd(STDERR_FILENO, text_str(&on_signal.err), on_signal.err.length);
+	_exit((int)on_signal.code);
 }
 
-static void prepare_farewell(const struct job *job)
+static void prepare_signal_output(const struct job *job)
 {
 	const char *untested = job->saved_revision ? "" : "stopped before a finding came";
 
-	text_clear(&farewell.out);
-	text_clear(&farewell.err);
-	text_printf(&farewell.err, "\nrxefuzz: %s%s", untested, *untested ? "\n" : "");
+	text_clear(&on_signal.out);
+	text_clear(&on_signal.err);
+	text_printf(&on_signal.err, "\nrxefuzz: %s%s", untested, *untested ? "\n" : "");
 	if (!*untested)
-		describe_outcome(job, false, &farewell.err);
+		describe_outcome(job, false, &on_signal.err);
 	if (job->options->json) {
 		json_auto_t *json = outcome_json(job, untested, false);
 		auto_free char *line = json_dumps(json, JSON_REAL_PRECISION(6));
 
-		text_printf(&farewell.out, "%s\n", line);
+		text_printf(&on_signal.out, "%s\n", line);
 	}
-	farewell.code = *untested ? EXIT_UNTESTED : EXIT_CLEAN;
+	on_signal.code = *untested ? EXIT_UNTESTED : EXIT_CLEAN;
 }
 
-static void hold_signals(int how)
+static void mask_signals(int how)
 {
 	static const int ending[] = { SIGINT, SIGTERM, SIGHUP };
-	struct sigaction action = { .sa_handler = say_farewell };
+	struct sigaction action = { .sa_handler = exit_on_signal };
 
 	for (size_t i = 0; i < ARRAY_SIZE(ending); i++)
 		sigaddset(&action.sa_mask, ending[i]);
@@ -169,13 +172,13 @@ static bool carry_on(struct minimizer *minimizer)
 
 	if (has_changed && !job->saved_revision)
 		announce_choice(minimizer);
-	hold_signals(SIG_BLOCK);
+	mask_signals(SIG_BLOCK);
 	if (has_changed && !job->is_stream &&
 	    scenario_save(&minimizer->best, job->output, &job->failure))
 		return false;
 	job->saved_revision = minimizer->revision;
-	prepare_farewell(job);
-	hold_signals(SIG_UNBLOCK);
+	prepare_signal_output(job);
+	mask_signals(SIG_UNBLOCK);
 	if (minimizer->revision && (has_changed || deadline_passed(job->next_line))) {
 		notice("trial %u, %s: %zu calls left", minimizer->trials, minimizer->stage,
 		       minimizer->best.count);
@@ -256,7 +259,7 @@ static int run(int argc, char **argv)
 		return result_no_guest(err, &error, options.json);
 	job.start = clock_now();
 	err = minimize(&job.minimizer, &input, &error);
-	hold_signals(SIG_BLOCK);
+	mask_signals(SIG_BLOCK);
 	if (job.is_stream && job.minimizer.revision)
 		scenario_save(&job.minimizer.best, job.output, &job.failure);
 

@@ -13,7 +13,7 @@ enum {
 
 static const struct format {
 	const char *name;
-	void (*write)(const struct dossier *dossier, struct text *out);
+	void (*write)(const struct report_data *loaded, struct text *out);
 } formats[] = {
 	{ "html", report_html },
 	{ "sarif", report_sarif },
@@ -68,19 +68,19 @@ static const struct usage usage = {
 	.most_inputs = SIZE_MAX,
 };
 
-static int gather(const struct options *options, struct dossier *dossier, struct error *error)
+static int gather(const struct options *options, struct report_data *loaded, struct error *error)
 {
 	int err = 0;
 
 	if (!options->inputs.count) {
 		err = store_check_work(options->work, error);
 		if (!err)
-			dossier_load(dossier, options->work, &options->known);
+			report_data_load(loaded, options->work, &options->known);
 	}
 	for (size_t i = 0; !err && i < options->inputs.count; i++) {
 		auto_free char *dir = store_locate(options->work, options->inputs.at[i], error);
 
-		err = dir ? dossier_add(dossier, dir, &options->known, error) : -ENOENT;
+		err = dir ? report_data_add(loaded, dir, &options->known, error) : -ENOENT;
 	}
 	return err;
 }
@@ -89,13 +89,13 @@ static int run(int argc, char **argv)
 {
 	struct job job = { .format = formats };
 	auto_options options = options_parse(&usage, argc, argv, &job);
-	auto_dossier dossier = { .work = options.work };
+	auto_report_data loaded = { .work = options.work };
 	auto_text text = { 0 };
 	struct error error;
 
-	if (gather(&options, &dossier, &error))
+	if (gather(&options, &loaded, &error))
 		return command_fail(EXIT_USAGE, &error);
-	job.format->write(&dossier, &text);
+	job.format->write(&loaded, &text);
 	if (streq(job.output, "-")) {
 		fputs(text_str(&text), stdout);
 		return EXIT_CLEAN;
@@ -103,13 +103,13 @@ static int run(int argc, char **argv)
 	if (file_write(job.output, text_str(&text), text.length, &error))
 		return command_fail(EXIT_USAGE, &error);
 	print_plain(result_stream(options.json), "%s: %zu new and %zu known findings\n", job.output,
-		    dossier.count - dossier.known_count, dossier.known_count);
+		    loaded.count - loaded.known_count, loaded.known_count);
 	if (options.json) {
-		json_auto_t *json = json_pack("{s:i, s:o, s:{s:I, s:I, s:I}}", "format",
-					      JSON_FORMAT, "output", json_plain(job.output),
-					      "stats", "findings", (json_int_t)dossier.count,
-					      "known", (json_int_t)dossier.known_count, "damaged",
-					      (json_int_t)dossier.damaged.count);
+		json_auto_t *json =
+			json_pack("{s:i, s:o, s:{s:I, s:I, s:I}}", "format", JSON_FORMAT, "output",
+				  json_plain(job.output), "stats", "findings",
+				  (json_int_t)loaded.count, "known", (json_int_t)loaded.known_count,
+				  "damaged", (json_int_t)loaded.damaged.count);
 
 		result_print_json(json);
 	}

@@ -88,7 +88,7 @@ static void read_finding(struct bytes bytes)
 		"case/findings/f/" FINDING_LOG,	 "case/history.json",
 		"case/coverage/unit.json",	 "case/list.txt"
 	};
-	auto_dossier dossier = { 0 };
+	auto_report_data loaded = { 0 };
 	auto_names known = { 0 };
 	auto_text out = { 0 };
 	struct error error;
@@ -103,14 +103,14 @@ static void read_finding(struct bytes bytes)
 		bytes.left -= MIN(length + 1, bytes.left);
 	}
 	known_load("case", &known, &error);
-	dossier_load(&dossier, "case", &known);
-	report_html(&dossier, &out);
+	report_data_load(&loaded, "case", &known);
+	report_html(&loaded, &out);
 	CHECK(!strstr(out.data, "<script"));
-	report_sarif(&dossier, &out);
-	report_junit(&dossier, &out);
-	report_mail(&dossier, &out);
-	if (dossier.count)
-		case_describe(dossier.cases, &out);
+	report_sarif(&loaded, &out);
+	report_junit(&loaded, &out);
+	report_mail(&loaded, &out);
+	if (loaded.count)
+		case_describe(loaded.cases, &out);
 	CHECK(!strchr(out.data, '\033'));
 }
 

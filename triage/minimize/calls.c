@@ -23,6 +23,7 @@ static bool try_only(struct search *search, const bool *kept)
 	return try_without(search, gone);
 }
 
+/* Marks the calls that create the objects which the marked calls use. */
 static void mark_makers(const struct scenario *scenario, bool *marks)
 {
 	for (size_t i = scenario->count; i-- > 0;)
@@ -32,7 +33,10 @@ static void mark_makers(const struct scenario *scenario, bool *marks)
 				marks[scenario->calls[i].args[arg]] = true;
 }
 
-/* Marks the calls that take a marked call's object. Nearly all take a container. */
+/*
+ * Marks the calls that use an object made by a marked call. Nearly every call uses a context or a
+ * channel, so those count only with @of_containers.
+ */
 static void mark_users(const struct scenario *scenario, bool *marks, bool of_containers)
 {
 	for (size_t i = scenario->count; i-- > 0;) {
@@ -57,7 +61,10 @@ static bool mark_place(const struct scenario *scenario, const json_t *place, boo
 	return true;
 }
 
-/* The calls that the finding points at. */
+/*
+ * Marks the calls that the finding names; if it names none, the call that did not return and those
+ * whose faults fired.
+ */
 static bool *find_suspects(const struct search *search)
 {
 	const struct minimizer *minimizer = search->minimizer;
@@ -77,16 +84,19 @@ static bool *find_suspects(const struct search *search)
 	return marks;
 }
 
-/* Tries ever wider circles around the suspects. */
-static void keep_circle(struct search *search)
+/*
+ * Tries to keep only the suspects and their related calls, and widens that set until the finding
+ * comes back.
+ */
+static void keep_related_calls(struct search *search)
 {
 	const struct scenario *best = &search->minimizer->best;
 	auto_free bool *kept = find_suspects(search);
 
 	if (!memchr(kept, true, best->count))
 		return;
-	for (int circle = 0; circle < 4; circle++) {
-		mark_users(best, kept, circle == 0 || circle > 1);
+	for (int round = 0; round < 4; round++) {
+		mark_users(best, kept, round == 0 || round > 1);
 		mark_makers(best, kept);
 		kept[0] |= !!(call_op(best->calls)->flags & OP_LEADS);
 		if (try_only(search, kept))
@@ -96,7 +106,8 @@ static void keep_circle(struct search *search)
 	}
 }
 
-static void drop_idle(struct search *search)
+/* Drops the calls that were skipped or not reached, and the faults that did not fire. */
+static void drop_ineffective(struct search *search)
 {
 	const struct report *report = search->minimizer->verdict.report;
 	auto_scenario candidate = scenario_copy(&search->minimizer->best);
@@ -105,7 +116,8 @@ static void drop_idle(struct search *search)
 	for (size_t i = 0; i < candidate.count; i++) {
 		const struct call_result *result = &report->calls[i];
 
-		/* The call that never returned has no result, and may not have told of its faults.
+		/*
+		 * A call that never returned has no result, and may not have reported its faults.
 		 */
 		if ((int32_t)i == report->head.at_call)
 			continue;
@@ -120,11 +132,14 @@ static void drop_idle(struct search *search)
 
 void shrink_by_evidence(struct search *search)
 {
-	keep_circle(search);
-	drop_idle(search);
+	keep_related_calls(search);
+	drop_ineffective(search);
 }
 
-/* Tries without the last @size calls before @end that no suspect needs. Returns the first. */
+/*
+ * Tries to drop the last @size calls before @end that no suspect needs. Returns the index where
+ * that chunk starts.
+ */
 static size_t drop_chunk(struct search *search, size_t end, size_t size)
 {
 	auto_free bool *spared = find_suspects(search);
@@ -140,7 +155,10 @@ static size_t drop_chunk(struct search *search, size_t end, size_t size)
 	return end;
 }
 
-/* These go from the last call to the first, as a removal takes only later calls with it. */
+/*
+ * The passes work backwards, because removing a call also removes the later calls that depend on
+ * it, but never an earlier one.
+ */
 void shrink_by_chunks(struct search *search)
 {
 	const struct scenario *best = &search->minimizer->best;
@@ -177,7 +195,7 @@ static bool try_merging(struct search *search, size_t kept, size_t merged)
 	return is_used && search_try(search, &candidate);
 }
 
-static bool is_ever_ended(const struct scenario *scenario, size_t maker)
+static bool is_ever_released(const struct scenario *scenario, size_t maker)
 {
 	for (size_t i = maker + 1; i < scenario->count; i++)
 		if (call_ends(&scenario->calls[i]) == (int64_t)maker)
@@ -194,7 +212,7 @@ void shrink_by_merging(struct search *search)
 
 		while (twin && best->calls[twin - 1].op != best->calls[i].op)
 			twin--;
-		if (twin && !is_ever_ended(best, twin - 1))
+		if (twin && !is_ever_released(best, twin - 1))
 			try_merging(search, twin - 1, i);
 	}
 }

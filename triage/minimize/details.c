@@ -36,7 +36,7 @@ void shrink_faults(struct search *search)
 			shrink_fault(search, i, k);
 }
 
-/* The default also of a wait, which the fuzzer leaves at 0, where people expect a deadline. */
+/* Timeouts are reset too: the fuzzer writes 0, but a reader expects the default. */
 static void reset_argument(struct call *call, size_t arg)
 {
 	const struct arg *row = &call_op(call)->args[arg];

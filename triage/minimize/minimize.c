@@ -1,6 +1,6 @@
 /*
- * Most findings come every time, so each candidate first gets one hasty run. Only if the
- * input or the result then proves unreliable is the work done again, to a stricter standard.
+ * Most findings reproduce every time, so each candidate first gets a single quick run. If the input
+ * or the result turns out to be flaky, the search starts again with repeated runs.
  */
 #include <errno.h>
 
@@ -10,7 +10,7 @@
 #define MOST_FIRST_RUNS 20
 #define RATE_RUNS 10U
 #define MOST_MISSES 40
-/* The accepted risk of taking a candidate that can give the finding for one that cannot. */
+/* The accepted risk of discarding a flaky candidate that can give the finding. */
 #define RISK 0.01
 
 struct finding *minimizer_finding(const struct minimizer *minimizer)
@@ -39,14 +39,17 @@ static const struct finding *choose(const struct minimizer *minimizer, struct fi
 	return wanted || !findings->count ? NULL : findings->at;
 }
 
-/* Returns how many runs it took to meet the finding; 0 if none did. */
-static unsigned int meet_finding(struct search *search, const struct scenario *input)
+/* Returns how many runs it took to reproduce the finding, or 0 if none did. */
+static unsigned int reproduce_finding(struct search *search, const struct scenario *input)
 {
 	struct minimizer *minimizer = search->minimizer;
 
 	minimizer->stage = "reproducing";
 	for (unsigned int runs = 1; runs <= MOST_FIRST_RUNS && !search->stopped; runs++) {
-		/* What the guest ran before may be in the way. */
+		/*
+		 * Earlier inputs may have left state that hides the finding, so the second run gets
+		 * a new guest.
+		 */
 		search_run(search, input, runs == 2 ? RUN_NEW_GUEST : 0);
 
 		const struct finding *finding = choose(minimizer, &search->latest.findings);
@@ -56,12 +59,15 @@ static unsigned int meet_finding(struct search *search, const struct scenario *i
 			search_keep(search, input);
 			return runs;
 		}
-		search_report(search);
+		search_report_progress(search);
 	}
 	return 0;
 }
 
-/* Runs @scenario patiently, and makes it the best if it hits. Returns the hits. */
+/*
+ * Runs @scenario @runs times with full settling, and keeps it as the best if it gives the finding.
+ * Returns the number of hits.
+ */
 static unsigned int measure(struct search *search, const struct scenario *scenario,
 			    unsigned int runs)
 {
@@ -76,12 +82,12 @@ static unsigned int measure(struct search *search, const struct scenario *scenar
 			break;
 		minimizer_finding(search->minimizer)->runs = run;
 		minimizer_finding(search->minimizer)->hits = hits;
-		search_report(search);
+		search_report_progress(search);
 	}
 	return hits;
 }
 
-static void shrink(struct search *search, struct standard standard)
+static void shrink(struct search *search, struct criteria criteria)
 {
 	static const struct {
 		const char *stage;
@@ -95,7 +101,7 @@ static void shrink(struct search *search, struct standard standard)
 	struct minimizer *minimizer = search->minimizer;
 	unsigned int before;
 
-	search->standard = standard;
+	search->criteria = criteria;
 	search->dropped_count = 0;
 	minimizer->stage = passes->stage;
 	shrink_by_evidence(search);
@@ -109,9 +115,10 @@ static void shrink(struct search *search, struct standard standard)
 	} while (minimizer->revision != before && !search->stopped);
 }
 
-static unsigned int misses_to_bear(unsigned int hits, unsigned int runs)
+/* How many misses in a row it takes to discard a candidate with at most RISK of being wrong. */
+static unsigned int misses_to_reject(unsigned int hits, unsigned int runs)
 {
-	/* On the low side, as few runs were made. */
+	/* The rate is estimated low, because it rests on few runs. */
 	double rate = (hits + 0.5) / (runs + 3), chance = 1;
 	unsigned int misses = 0;
 
@@ -127,29 +134,29 @@ static void shrink_reliably(struct search *search, const struct scenario *input,
 	unsigned int checks = is_slow ? 1 : 4, runs = is_slow ? RATE_RUNS / 2 : RATE_RUNS;
 
 	if (!has_missed && search_run(search, input, RUN_QUICK)) {
-		shrink(search, (struct standard){ RUN_QUICK, 1, 1 });
+		shrink(search, (struct criteria){ RUN_QUICK, 1, 1 });
 		if (measure(search, &minimizer->best, checks) == checks)
 			return;
 	}
 
 	unsigned int hits = measure(search, input, runs);
 
-	/* A scenario that changes the kernel for good may give its finding only once in a guest. */
+	/* A scenario that changes the kernel permanently may give its finding once per guest. */
 	if (hits < runs) {
 		search->every_run = RUN_NEW_GUEST;
 
-		unsigned int hits_anew = measure(search, input, runs);
+		unsigned int new_guest_hits = measure(search, input, runs);
 
-		if (hits && hits_anew <= hits)
+		if (hits && new_guest_hits <= hits)
 			search->every_run = 0;
-		has_missed &= hits_anew < runs;
-		hits = MAX(hits, hits_anew);
+		has_missed &= new_guest_hits < runs;
+		hits = MAX(hits, new_guest_hits);
 	}
-	/* A steady input must stay steady: the call that prevents a race is not to be cut. */
+	/* A reliable input must stay reliable, so keep any call whose removal makes it flaky. */
 	if (hits == runs && !has_missed)
-		shrink(search, (struct standard){ 0, 2 * checks, 1 });
+		shrink(search, (struct criteria){ 0, 2 * checks, 1 });
 	else
-		shrink(search, (struct standard){ 0, 2, misses_to_bear(hits, runs) });
+		shrink(search, (struct criteria){ 0, 2, misses_to_reject(hits, runs) });
 	measure(search, &minimizer->best, runs);
 }
 
@@ -160,7 +167,7 @@ int minimize(struct minimizer *minimizer, const struct scenario *input, struct e
 
 	scenario_number_lines(&numbered);
 
-	unsigned int runs = meet_finding(&search, &numbered);
+	unsigned int runs = reproduce_finding(&search, &numbered);
 
 	if (!runs) {
 		minimizer->verdict = search.latest;
@@ -168,7 +175,7 @@ int minimize(struct minimizer *minimizer, const struct scenario *input, struct e
 					error_set(error, -ESRCH, "no %sfinding came in %d runs",
 					  minimizer->wanted ? "such " : "", MOST_FIRST_RUNS);
 	}
-	search_report(&search);
+	search_report_progress(&search);
 	shrink_reliably(&search, &numbered, runs > 1);
 	verdict_free(&search.latest);
 	free(search.dropped);

@@ -1,4 +1,4 @@
-/* Shrinks a scenario while it gives one and the same finding. Knows nothing of guests. */
+/* Shrinks a scenario as long as it gives the same finding. It needs only a runner, not a guest. */
 #pragma once
 
 #include "base/file.h"
@@ -9,29 +9,29 @@ struct minimizer {
 	struct runner *runner;
 	/* The finding to keep: its title, or the start of its id. NULL takes the first new one. */
 	const char *wanted;
-	/* Findings to take only if there is no other; may be NULL. */
+	/* Known findings, which are chosen only if there is no other. May be NULL. */
 	const struct names *known;
-	/* Called after each trial; false stops. May be NULL. */
+	/* Called after each trial; returning false stops the search. May be NULL. */
 	bool (*carry_on)(struct minimizer *minimizer);
 
-	/* The smallest so far, with its lines as printed, and a run in which it gave the finding.
-	 */
+	/* The smallest scenario so far, numbered as it prints, and a run that gave the finding. */
 	struct scenario best;
 	struct verdict verdict;
 	char id[FINDING_ID_LENGTH + 1];
 	/* Counts up whenever the best scenario changes. */
 	unsigned int revision;
-	/* Every run of any scenario. */
+	/* The total number of runs. */
 	unsigned int trials;
-	/* What it is doing, for people. */
+	/* The current pass, for progress messages. */
 	const char *stage;
 };
 
 #define auto_minimizer AUTO(minimizer_free) struct minimizer
 
 /*
- * Returns 0 if no single call can be removed from the best scenario, and -EINTR if carry_on()
- * stopped it. -ESRCH if @input does not give the finding; the verdict is then that of a run.
+ * Returns 0 once no single call can be removed from the best scenario, or -EINTR if carry_on()
+ * stopped the search. Returns -ESRCH if @input does not give the finding; the verdict is then that
+ * of the last run.
  */
 int minimize(struct minimizer *minimizer, const struct scenario *input, struct error *error);
 /* The finding as the best scenario gives it; NULL while there is none. */

@@ -1,4 +1,6 @@
-/* Tries one candidate: repeats it as the standard asks, and aims its faults anew if they stray. */
+/*
+ * Tries one candidate: repeats it as the criteria ask, and renumbers faults that miss their site.
+ */
 #include "triage/minimize/search.h"
 
 #include <errno.h>
@@ -18,7 +20,7 @@ bool search_run(struct search *search, const struct scenario *scenario, unsigned
 	return !search->stopped && findings_find(&search->latest.findings, minimizer->id);
 }
 
-/* Such as cq7, which would tell of six others that are gone. Printing makes them anew. */
+/* Drops generated names such as cq7, which suggest six removed CQs. Printing assigns new ones. */
 static void drop_numbered_names(struct scenario *scenario)
 {
 	for (struct call *call = scenario->calls; call < scenario->calls + scenario->count;
@@ -48,7 +50,7 @@ void search_keep(struct search *search, const struct scenario *scenario)
 	search->latest = former;
 }
 
-void search_report(struct search *search)
+void search_report_progress(struct search *search)
 {
 	struct minimizer *minimizer = search->minimizer;
 
@@ -83,24 +85,24 @@ static bool was_dropped(const struct search *search, uint64_t hash)
 	return false;
 }
 
-static bool meets_standard(struct search *search, const struct scenario *candidate)
+static bool meets_criteria(struct search *search, const struct scenario *candidate)
 {
-	const struct standard *standard = &search->standard;
+	const struct criteria *criteria = &search->criteria;
 	unsigned int hits = 0, misses = 0;
 
-	while (hits < standard->hits && misses < standard->misses && !search->stopped) {
-		bool hit = search_run(search, candidate, standard->run_flags);
+	while (hits < criteria->hits && misses < criteria->misses && !search->stopped) {
+		bool hit = search_run(search, candidate, criteria->run_flags);
 
 		hits += hit;
 		misses = hit ? 0 : misses + 1;
-		if (hits == standard->hits)
+		if (hits == criteria->hits)
 			search_keep(search, candidate);
-		search_report(search);
+		search_report_progress(search);
 	}
-	return hits == standard->hits;
+	return hits == criteria->hits;
 }
 
-/* Where the fault of that kind fired in @call, or NULL. */
+/* Returns the point at which a fault of @kind fired in @call, or NULL. */
 static const struct fault_point *fired_at(const struct report *report, size_t call, uint8_t kind)
 {
 	for (size_t i = 0; i < report->head.fired_count; i++)
@@ -114,7 +116,10 @@ static bool is_at_site(const struct fault_point *point, size_t call, const struc
 	return point->call == call && point->kind == aim->kind && point->site == aim->site;
 }
 
-/* The number in @call of @report for what was @aim in @former; 0 if it did not get there. */
+/*
+ * Finds the fault point @aim of the run @former again in @call of the run @report. Returns its
+ * number there, or 0 if the call did not reach it.
+ */
 static uint32_t renumber(const struct report *former, const struct fault_point *aim,
 			 const struct report *report, size_t call)
 {
@@ -130,11 +135,12 @@ static uint32_t renumber(const struct report *former, const struct fault_point *
 }
 
 /*
- * A call does more when it is the first to use a library, so the removal of another call
- * shifts its fault's number. @origin is where the call is in the best scenario.
+ * The first call into a library also initialises it, so removing one call can shift the fault
+ * numbers of another. This points @fault at its old site again. @origin is the call's index in the
+ * best scenario.
  */
-static bool aim_again(struct search *search, struct scenario *candidate, size_t call, size_t origin,
-		      struct fault *fault)
+static bool retarget_fault(struct search *search, struct scenario *candidate, size_t call,
+			   size_t origin, struct fault *fault)
 {
 	const struct report *former = search->minimizer->verdict.report;
 	const struct report *report = search->latest.report;
@@ -147,12 +153,12 @@ static bool aim_again(struct search *search, struct scenario *candidate, size_t 
 
 	uint32_t nth = renumber(former, aim, report, call);
 
-	/* It fired too soon for the call to get there, so let the call run to its end. */
+	/* The fault fired before the call reached the old site, so run the call once without it. */
 	if (!nth && landed) {
 		fault->target = MAX_FAULT_POINT;
 		search_run(search, candidate, RUN_QUICK);
 		nth = renumber(former, aim, report, call);
-		search_report(search);
+		search_report_progress(search);
 	}
 	fault->target = nth ?: target;
 	return fault->target != target;
@@ -170,13 +176,13 @@ bool search_try(struct search *search, const struct scenario *candidate)
 	bool lost_calls = candidate->count < search->minimizer->best.count;
 
 	scenario_number_lines(&numbered);
-	if (meets_standard(search, &numbered))
+	if (meets_criteria(search, &numbered))
 		return true;
 	for (size_t i = 0; lost_calls && i < numbered.count; i++)
 		for (size_t k = 0; k < numbered.calls[i].fault_count && !search->stopped; k++)
-			if (aim_again(search, &numbered, i, candidate->calls[i].line - 1,
-				      &numbered.calls[i].faults[k]) &&
-			    meets_standard(search, &numbered))
+			if (retarget_fault(search, &numbered, i, candidate->calls[i].line - 1,
+					   &numbered.calls[i].faults[k]) &&
+			    meets_criteria(search, &numbered))
 				return true;
 	*APPEND(search->dropped, search->dropped_count) = hash;
 	return false;

@@ -1,44 +1,44 @@
-/* What the parts of the minimizer share. */
+/* The search state and the passes, shared by the minimizer's files. */
 #pragma once
 
 #include "triage/minimize/minimize.h"
 
-/* How a candidate is tried. */
-struct standard {
+/* How a candidate is run, and when it is accepted. */
+struct criteria {
 	unsigned int run_flags;
-	/* It is kept after this many hits, and dropped after this many misses in a row. */
+	/* A candidate is kept after this many hits, and dropped after this many misses in a row. */
 	unsigned int hits, misses;
 };
 
 struct search {
 	struct minimizer *minimizer;
-	struct standard standard;
+	struct criteria criteria;
 	/* Flags that all runs get. */
 	unsigned int every_run;
-	/* Of the latest run. */
+	/* The verdict of the latest run. */
 	struct verdict latest;
 	/* Hashes of the candidates that were dropped. */
 	uint64_t *dropped;
 	size_t dropped_count;
-	/* A negative errno once no more may be run. */
+	/* 0 while the search runs; otherwise the negative errno that stopped it. */
 	int stopped;
 	struct error *error;
 };
 
 /* Runs @scenario once, into search->latest. True if it gave the finding. */
 bool search_run(struct search *search, const struct scenario *scenario, unsigned int flags);
-/* Makes @scenario, whose lines are as printed and which has just been run, the best. */
+/* Makes @scenario the best one. It must have just been run, with its lines numbered as printed. */
 void search_keep(struct search *search, const struct scenario *scenario);
-/* Tells the caller how far it is. */
-void search_report(struct search *search);
+/* Calls carry_on(), and stops the search if that returns false. */
+void search_report_progress(struct search *search);
 /* @candidate is an edited copy of the best scenario. True if it has become the best. */
 bool search_try(struct search *search, const struct scenario *candidate);
 
-/* Cuts what the finding and the guest's report give no reason to keep. */
+/* Removes the calls and faults that the finding and the guest's report show to be unrelated. */
 void shrink_by_evidence(struct search *search);
 void shrink_by_chunks(struct search *search);
 void shrink_by_single_calls(struct search *search);
-/* Makes one object do the work of two. */
+/* Replaces an object with an earlier one that the same op made. */
 void shrink_by_merging(struct search *search);
 void shrink_faults(struct search *search);
 void shrink_arguments(struct search *search);

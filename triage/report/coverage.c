@@ -20,7 +20,10 @@ static const char *file_of(const struct row *row)
 	return json_text(row->function, "file");
 }
 
-/* Those of a function that was entered are within reach, and those with lines can be looked up. */
+/*
+ * Functions that were entered come first, since their error paths are within reach. Next come those
+ * with line numbers, which a reader can look up.
+ */
 static int by_errors(const void *a, const void *b)
 {
 	const struct row *left = a, *right = b;
@@ -86,7 +89,7 @@ static void add_errors(struct row *rows, size_t count, struct text *out)
 		listed, all);
 }
 
-/* Returns how many rows the file has. */
+/* Writes the table of the first row's source file, and returns how many rows that used. */
 static size_t add_file(const struct row *rows, size_t count, struct text *out)
 {
 	double reached = 0, total = 0;

@@ -1,13 +1,13 @@
-/* The drawings of the page. Each appends a <figure>, or nothing if it has nothing to show. */
+/* The HTML report's drawings. Each appends a <figure>, or nothing if there is nothing to show. */
 #pragma once
 
-#include "triage/report/dossier.h"
+#include "triage/report/data.h"
 
 /* A bar for each object, from the line that makes it to the one that releases it. */
-void figure_lifetimes(const struct case_file *file, const struct scenario *scenario,
+void figure_lifetimes(const struct report_case *file, const struct scenario *scenario,
 		      struct text *out);
 /* The messages and events of the connections, between the two sides. */
-void figure_handshake(const struct case_file *file, const struct scenario *scenario,
+void figure_handshake(const struct report_case *file, const struct scenario *scenario,
 		      struct text *out);
 /* Coverage, speed and corpus size over time. */
 void figure_history(const struct history *history, struct text *out);

@@ -1,4 +1,6 @@
-/* Drawn from the calls and their results: an arrow is a call that sends, not a packet seen. */
+/*
+ * The handshake diagram. An arrow stands for a call that sends a message; no packets are captured.
+ */
 #include "scenario/print.h"
 #include "triage/report/figures.h"
 #include "triage/report/markup.h"
@@ -8,7 +10,9 @@
 #define ROW 24
 
 enum side {
-	/* Of a channel that both sides use, or of an object that neither does. */
+	/*
+	 * NEITHER is for an object outside any connection, BOTH for a channel that the sides share.
+	 */
 	NEITHER,
 	CLIENT,
 	SERVER,
@@ -17,9 +21,9 @@ enum side {
 
 static const struct role {
 	const char *op;
-	/* The side that its first argument is then on. */
+	/* The side of the connection that this op puts its first argument on. */
 	enum side side;
-	/* What it sends to the other side, or NULL. */
+	/* The message that the op sends to the other side, or NULL. */
 	const char *message;
 } roles[] = {
 	{ "rdma_listen", SERVER, NULL },
@@ -46,7 +50,10 @@ static const struct role *role_of(const struct call *call)
 	return NULL;
 }
 
-/* For each handle. An id passes its side to its channel, and takes that of its maker's. */
+/*
+ * Returns the side of each handle. An id passes its side up to its channel, and an object with no
+ * side inherits that of the object it was made from.
+ */
 static enum side *find_sides(const struct scenario *scenario)
 {
 	enum side *sides = xcalloc(scenario->count, sizeof(*sides));
@@ -86,15 +93,15 @@ static void draw_arrow(const struct call *call, const char *message, enum side f
 		      label.data);
 }
 
-/* False if the call is no part of a handshake. */
-static bool draw_step(const struct case_file *file, const struct call *call, enum side side, int y,
-		      struct text *out)
+/* Returns false if the call is not part of a handshake. */
+static bool draw_step(const struct report_case *file, const struct call *call, enum side side,
+		      int y, struct text *out)
 {
 	const json_t *result = case_result(file, call->line);
 	const char *outcome = result ? json_text(result, "result") : "ok";
 	const char *came = json_text(result, "came");
 	const struct role *role = role_of(call);
-	bool stopped = call->line == case_line(file, json_object_get(file->account, "at"));
+	bool stopped = call->line == case_line(file, json_object_get(file->evidence, "at"));
 	bool is_quiet = *came || stopped || streq(outcome, "ok");
 
 	if (!side || (!role && !*came) || (streq(outcome, "skipped") && !stopped))
@@ -114,7 +121,7 @@ static bool draw_step(const struct case_file *file, const struct call *call, enu
 	return true;
 }
 
-void figure_handshake(const struct case_file *file, const struct scenario *scenario,
+void figure_handshake(const struct report_case *file, const struct scenario *scenario,
 		      struct text *out)
 {
 	auto_free enum side *sides = find_sides(scenario);

@@ -5,7 +5,7 @@
 #include "triage/report/markup.h"
 #include "triage/report/report.h"
 
-/* Beyond these a drawing, or the search for each line's notes, is no longer of use. */
+/* Longer scenarios get no drawings, which would be unreadable, and later lines get no notes. */
 #define MOST_CALLS_DRAWN 120
 #define MOST_LINES_NOTED 1000
 
@@ -16,10 +16,10 @@ static const char *plural(size_t count)
 	return count == 1 ? "" : "s";
 }
 
-static void add_head(const struct dossier *dossier, struct text *out)
+static void add_head(const struct report_data *loaded, struct text *out)
 {
-	size_t new_count = dossier->count - dossier->known_count;
-	struct sample last = history_last(&dossier->history);
+	size_t new_count = loaded->count - loaded->known_count;
+	struct sample last = history_last(&loaded->history);
 
 	text_printf(
 		out,
@@ -29,13 +29,13 @@ static void add_head(const struct dossier *dossier, struct text *out)
 		"<title>rxefuzz: %zu new finding%s</title>\n<style>\n%s</style>\n</head>\n<body>\n",
 		new_count, plural(new_count), report_style);
 	markup_printf(out, "<header><h1>%zu new finding%s</h1><p>rxefuzz report of <code>%s</code>",
-		      new_count, plural(new_count), dossier->work);
-	markup_printf(out, " &middot; %zu known &middot; %zu unconfirmed", dossier->known_count,
-		      dossier->unconfirmed);
+		      new_count, plural(new_count), loaded->work);
+	markup_printf(out, " &middot; %zu known &middot; %zu unconfirmed", loaded->known_count,
+		      loaded->unconfirmed);
 	if (last.iterations > 0)
 		markup_printf(out, " &middot; %.0f iterations in %.0f s", last.iterations,
 			      last.seconds);
-	else if (!dossier->count)
+	else if (!loaded->count)
 		text_puts(out, " &middot; no iteration is on record, so this proves nothing");
 	text_puts(out, "</p></header>\n<main>\n");
 }
@@ -46,14 +46,14 @@ static void add_kind(const struct finding *finding, struct text *out)
 		      finding->kind);
 }
 
-static void add_index(const struct dossier *dossier, struct text *out)
+static void add_index(const struct report_data *loaded, struct text *out)
 {
-	if (!dossier->count)
+	if (!loaded->count)
 		return;
 	text_puts(out,
 		  "<table class=\"index\"><tr><th>Kind<th>Finding<th>Blame<th>Seen<th>C<th>Id\n");
-	for (size_t i = 0; i < dossier->count; i++) {
-		const struct case_file *file = &dossier->cases[i];
+	for (size_t i = 0; i < loaded->count; i++) {
+		const struct report_case *file = &loaded->cases[i];
 		const struct finding *finding = &file->finding;
 		auto_text state = { 0 };
 
@@ -80,7 +80,7 @@ static void add_fact(const char *name, const struct text *value, bool is_code, s
 			      value->data);
 }
 
-static void add_facts(const struct case_file *file, struct text *out)
+static void add_facts(const struct report_case *file, struct text *out)
 {
 	const struct finding *finding = &file->finding;
 	auto_free char *input = path_join(file->dir, file->scenario_name ?: "");
@@ -101,14 +101,14 @@ static void add_facts(const struct case_file *file, struct text *out)
 	text_puts(out, "</dl>\n");
 }
 
-static void add_line(const struct case_file *file, unsigned int number, const char *line,
+static void add_line(const struct report_case *file, unsigned int number, const char *line,
 		     struct text *out)
 {
 	bool is_noted = number <= MOST_LINES_NOTED;
 	const json_t *leaked = is_noted ? case_leaked(file, number) : NULL;
 	const json_t *fault = is_noted ? case_fault(file, number) : NULL;
 	const json_t *result = is_noted ? case_result(file, number) : NULL;
-	bool stopped = is_noted && number == case_line(file, json_object_get(file->account, "at"));
+	bool stopped = is_noted && number == case_line(file, json_object_get(file->evidence, "at"));
 
 	markup_printf(out, "<tr class=\"%s\"><td>%u<td>%s<td>%s<td>",
 		      leaked || stopped ? "guilty" :
@@ -131,10 +131,10 @@ static void add_line(const struct case_file *file, unsigned int number, const ch
 	text_puts(out, "\n");
 }
 
-static void add_scenario(const struct case_file *file, struct text *out)
+static void add_scenario(const struct report_case *file, struct text *out)
 {
 	auto_free char *lines = xstrdup(file->scenario.data);
-	const json_t *at = json_object_get(file->account, "at");
+	const json_t *at = json_object_get(file->evidence, "at");
 	bool is_minimal = streq(file->scenario_name, FINDING_MINIMAL);
 	auto_scenario scenario = { 0 };
 	unsigned int number = 0;
@@ -142,7 +142,7 @@ static void add_scenario(const struct case_file *file, struct text *out)
 
 	markup_printf(out, "<h3>%s</h3>\n<div class=\"wide\"><table class=\"scenario\">\n",
 		      !is_minimal ? "Scenario, not minimized" :
-		      json_is_false(json_object_get(file->account, "complete")) ?
+		      json_is_false(json_object_get(file->evidence, "complete")) ?
 				    "Scenario, partly minimized" :
 				    "Minimal scenario");
 	for (char *rest = lines, *line; (line = strsep(&rest, "\n")) && rest;)
@@ -168,7 +168,7 @@ static void add_file(const char *title, const struct text *text, bool open, stru
 			      open ? " open" : "", title, text->data);
 }
 
-static void add_case(const struct case_file *file, struct text *out)
+static void add_case(const struct report_case *file, struct text *out)
 {
 	const struct finding *finding = &file->finding;
 	auto_text evidence = { 0 };
@@ -178,7 +178,7 @@ static void add_case(const struct case_file *file, struct text *out)
 	markup_printf(out, " %s <a class=\"id\" href=\"#%s\">%s</a></h2>\n", finding->title,
 		      finding->id, finding->id);
 	add_facts(file, out);
-	finding_describe_evidence(file->account, &evidence);
+	finding_describe_evidence(file->evidence, &evidence);
 	if (evidence.length)
 		markup_printf(out, "<h3>Evidence</h3><pre>%s</pre>\n", evidence.data);
 	if (file->scenario_name)
@@ -188,24 +188,24 @@ static void add_case(const struct case_file *file, struct text *out)
 	text_puts(out, "</section>\n");
 }
 
-void report_html(const struct dossier *dossier, struct text *out)
+void report_html(const struct report_data *loaded, struct text *out)
 {
 	auto_text plots = { 0 };
 
-	add_head(dossier, out);
-	add_index(dossier, out);
-	for (size_t i = 0; i < dossier->damaged.count; i++)
+	add_head(loaded, out);
+	add_index(loaded, out);
+	for (size_t i = 0; i < loaded->damaged.count; i++)
 		markup_printf(out, "<p class=\"damaged\">Passed over: %s</p>\n",
-			      dossier->damaged.at[i]);
-	for (size_t i = 0; i < dossier->count; i++)
-		add_case(&dossier->cases[i], out);
-	figure_history(&dossier->history, &plots);
+			      loaded->damaged.at[i]);
+	for (size_t i = 0; i < loaded->count; i++)
+		add_case(&loaded->cases[i], out);
+	figure_history(&loaded->history, &plots);
 	if (plots.length)
 		text_printf(
 			out,
 			"<section id=\"campaign\"><h2>Campaign</h2><div class=\"plots\">\n%s</div></section>\n",
 			plots.data);
-	figure_coverage(dossier->coverage, out);
+	figure_coverage(loaded->coverage, out);
 	text_puts(out, "</main>\n<footer>Written by rxefuzz " RXEFUZZ_VERSION
 		       "</footer>\n</body>\n</html>\n");
 }

@@ -2,7 +2,7 @@
 #include "triage/report/markup.h"
 #include "triage/report/report.h"
 
-static void add_case(const struct case_file *file, struct text *out)
+static void add_case(const struct report_case *file, struct text *out)
 {
 	const struct finding *finding = &file->finding;
 	auto_text details = { 0 };
@@ -19,31 +19,33 @@ static void add_case(const struct case_file *file, struct text *out)
 	text_puts(out, "  </testcase>\n");
 }
 
-void report_junit(const struct dossier *dossier, struct text *out)
+void report_junit(const struct report_data *loaded, struct text *out)
 {
-	struct sample last = history_last(&dossier->history);
-	/* An empty suite is an error to most readers, and a folder that ran nothing is no pass. */
-	bool is_empty = !dossier->count, is_untested = is_empty && last.iterations <= 0;
+	struct sample last = history_last(&loaded->history);
+	/*
+	 * Most JUnit readers reject an empty suite, and a campaign that ran nothing must not pass.
+	 */
+	bool is_empty = !loaded->count, is_untested = is_empty && last.iterations <= 0;
 	auto_text totals = { 0 }, damaged = { 0 };
 
 	text_printf(
 		&totals,
 		"name=\"rxefuzz\" tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\" time=\"%.1f\"",
-		dossier->count + is_empty, dossier->count - dossier->known_count,
-		dossier->known_count + is_untested, last.seconds);
+		loaded->count + is_empty, loaded->count - loaded->known_count,
+		loaded->known_count + is_untested, last.seconds);
 	text_printf(
 		out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n <testsuite %s>\n",
 		totals.data, totals.data);
-	for (size_t i = 0; i < dossier->count; i++)
-		add_case(&dossier->cases[i], out);
+	for (size_t i = 0; i < loaded->count; i++)
+		add_case(&loaded->cases[i], out);
 	if (is_empty)
 		text_printf(
 			out,
 			"  <testcase classname=\"rxefuzz\" name=\"the campaign has no finding\">%s</testcase>\n",
 			is_untested ? "<skipped message=\"no iteration is on record\"/>" : "");
-	for (size_t i = 0; i < dossier->damaged.count; i++)
-		text_printf(&damaged, "passed over: %s\n", dossier->damaged.at[i]);
+	for (size_t i = 0; i < loaded->damaged.count; i++)
+		text_printf(&damaged, "passed over: %s\n", loaded->damaged.at[i]);
 	if (damaged.length)
 		markup_printf(out, "  <system-err>%s</system-err>\n", damaged.data);
 	text_puts(out, " </testsuite>\n</testsuites>\n");

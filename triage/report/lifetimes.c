@@ -10,7 +10,7 @@
 #define NOTE 170
 
 struct chart {
-	const struct case_file *file;
+	const struct report_case *file;
 	const struct scenario *scenario;
 	/* The width of one call. */
 	int step;
@@ -21,7 +21,7 @@ static int x_of(const struct chart *chart, size_t call)
 	return LEFT + chart->step / 2 + (int)call * chart->step;
 }
 
-/* A call whose result is not on record is taken to have succeeded. */
+/* A call with no recorded result is assumed to have succeeded. */
 static bool succeeded(const struct chart *chart, size_t call)
 {
 	const json_t *result = case_result(chart->file, chart->scenario->calls[call].line);
@@ -65,7 +65,7 @@ static void draw_row(const struct chart *chart, size_t maker, int y, struct text
 {
 	const struct call *call = &chart->scenario->calls[maker];
 	const json_t *leaked = case_leaked(chart->file, call->line);
-	/* What leaks is not always what the call returns. */
+	/* A call that failed or returns no handle can still leak an object. */
 	bool is_own = call_op(call)->makes && succeeded(chart, maker);
 	size_t count = chart->scenario->count, end = maker + 1;
 
@@ -93,7 +93,7 @@ static void draw_row(const struct chart *chart, size_t maker, int y, struct text
 
 static void draw_columns(const struct chart *chart, int height, struct text *out)
 {
-	unsigned int stop = case_line(chart->file, json_object_get(chart->file->account, "at"));
+	unsigned int stop = case_line(chart->file, json_object_get(chart->file->evidence, "at"));
 	size_t count = chart->scenario->count, labelled = chart->step >= 20 ? 1 : 5;
 
 	markup_printf(out, "<text class=\"end dim\" x=\"%d\" y=\"14\">line</text>", LEFT - 8);
@@ -114,7 +114,7 @@ static void draw_columns(const struct chart *chart, int height, struct text *out
 	}
 }
 
-void figure_lifetimes(const struct case_file *file, const struct scenario *scenario,
+void figure_lifetimes(const struct report_case *file, const struct scenario *scenario,
 		      struct text *out)
 {
 	struct chart chart = { file, scenario,

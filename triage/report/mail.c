@@ -20,7 +20,7 @@ static void add_headers(const struct finding *finding, struct text *out)
 		       "Content-Transfer-Encoding: 8bit\n\n");
 }
 
-static void write_body(const struct case_file *file, struct text *body)
+static void write_body(const struct report_case *file, struct text *body)
 {
 	text_printf(body,
 		    "Hello,\n\n"
@@ -36,12 +36,12 @@ static void write_body(const struct case_file *file, struct text *body)
 	text_printf(body, "\nFinding id: %s\n", file->finding.id);
 }
 
-static void add_body(const struct case_file *file, struct text *out)
+static void add_body(const struct report_case *file, struct text *out)
 {
 	auto_text body = { 0 };
 
 	write_body(file, &body);
-	/* Such a line would start a new message. */
+	/* In an mbox, a line that starts with "From " would begin a new message. */
 	for (char *rest = body.data, *line; (line = strsep(&rest, "\n"));) {
 		text_puts(out, starts_with(line, "From ") ? ">" : "");
 		text_add_plain(out, line);
@@ -49,12 +49,12 @@ static void add_body(const struct case_file *file, struct text *out)
 	}
 }
 
-void report_mail(const struct dossier *dossier, struct text *out)
+void report_mail(const struct report_data *loaded, struct text *out)
 {
-	for (size_t i = 0; i < dossier->count; i++) {
-		if (dossier->cases[i].finding.known)
+	for (size_t i = 0; i < loaded->count; i++) {
+		if (loaded->cases[i].finding.known)
 			continue;
-		add_headers(&dossier->cases[i].finding, out);
-		add_body(&dossier->cases[i], out);
+		add_headers(&loaded->cases[i].finding, out);
+		add_body(&loaded->cases[i], out);
 	}
 }

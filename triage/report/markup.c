@@ -2,7 +2,7 @@
 
 #include <stdarg.h>
 
-/* Safe in an element, and in an attribute within double quotes. */
+/* Escapes @string for use in an element or in a double-quoted attribute. */
 static void markup_text(struct text *out, const char *string)
 {
 	static const char *const escapes[][2] = {
@@ -32,7 +32,7 @@ static void markup_text(struct text *out, const char *string)
 	}
 }
 
-/* Returns the length of the conversion that follows a percent sign. */
+/* Formats one argument, and returns the length of the conversion after the percent sign. */
 static size_t convert(struct text *out, const char *conversion, va_list *args)
 {
 	switch (*conversion) {

@@ -1,4 +1,4 @@
-/* Writing HTML, SVG and XML in which others' text stays text. */
+/* Writes HTML, SVG and XML, and escapes the text that goes into them. */
 #pragma once
 
 #include "base/text.h"

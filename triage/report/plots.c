@@ -6,7 +6,7 @@
 #define WIDTH 250
 #define HEIGHT 130
 
-/* The next of 1, 2, 4, 6, 10, 20 and so on, which all halve evenly. */
+/* Rounds up to 2, 4, 6, 10, 20 and so on, so that the middle of the axis is a whole number. */
 static double round_up(double value)
 {
 	static const double steps[] = { 2, 4, 6, 10 };
@@ -64,7 +64,9 @@ static void draw_plot(const struct history *history, const char *title, const do
 	text_puts(out, "\"/></svg></figure>\n");
 }
 
-/* Over at least a second, as the last sample of a run can come just after another. */
+/*
+ * Averages over at least a second, because a run's last sample can closely follow the one before.
+ */
 static double speed_at(const struct history *history, size_t index)
 {
 	const struct sample *to = &history->at[index ?: 1], *from = to - 1;

@@ -35,7 +35,7 @@ static json_t *message_json(const char *string)
 	return json_pack("{s:o}", "text", json_plain(text_str(&text)));
 }
 
-static json_t *location_json(const struct case_file *file, unsigned int line)
+static json_t *location_json(const struct report_case *file, unsigned int line)
 {
 	auto_free char *path = path_join(file->dir, file->scenario_name ?: FINDING_FILE);
 	auto_text uri = { 0 };
@@ -47,12 +47,12 @@ static json_t *location_json(const struct case_file *file, unsigned int line)
 			 uri.data, "region", "startLine", line ?: 1);
 }
 
-static json_t *faults_json(const struct case_file *file)
+static json_t *faults_json(const struct report_case *file)
 {
 	json_t *locations = json_array(), *fault;
 	size_t i;
 
-	json_array_foreach(json_object_get(file->account, "faults"), i, fault) {
+	json_array_foreach(json_object_get(file->evidence, "faults"), i, fault) {
 		auto_free char *text = xasprintf("%s fired: %s", json_text(fault, "fault"),
 						 json_text(fault, "site"));
 		json_t *location = location_json(file, case_line(file, fault));
@@ -64,14 +64,14 @@ static json_t *faults_json(const struct case_file *file)
 	return locations;
 }
 
-static json_t *result_json(const struct case_file *file)
+static json_t *result_json(const struct report_case *file)
 {
 	const struct finding *finding = &file->finding;
 	json_t *suppressions = json_array();
 	auto_text text = { 0 };
 
 	text_printf(&text, "%s\n", finding->title);
-	finding_describe_evidence(file->account, &text);
+	finding_describe_evidence(file->evidence, &text);
 	text.data[--text.length] = '\0';
 	if (finding->known)
 		json_array_append_new(suppressions,
@@ -90,16 +90,16 @@ static json_t *result_json(const struct case_file *file)
 			 "versions", json_object_get(finding->facts, "versions"));
 }
 
-void report_sarif(const struct dossier *dossier, struct text *out)
+void report_sarif(const struct report_data *loaded, struct text *out)
 {
 	json_t *results = json_array(), *notifications = json_array();
 
-	for (size_t i = 0; i < dossier->count; i++)
-		json_array_append_new(results, result_json(&dossier->cases[i]));
-	for (size_t i = 0; i < dossier->damaged.count; i++)
+	for (size_t i = 0; i < loaded->count; i++)
+		json_array_append_new(results, result_json(&loaded->cases[i]));
+	for (size_t i = 0; i < loaded->damaged.count; i++)
 		json_array_append_new(notifications,
 				      json_pack("{s:s, s:o}", "level", "warning", "message",
-						message_json(dossier->damaged.at[i])));
+						message_json(loaded->damaged.at[i])));
 
 	json_auto_t *log = json_pack(
 		"{s:s, s:s, s:[{s:{s:{s:s, s:s, s:o}}, s:[{s:b, s:o}], s:o}]}", "$schema", SCHEMA,

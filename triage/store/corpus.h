@@ -10,18 +10,18 @@
 
 struct corpus {
 	char *dir;
-	/* The paths of the inputs that are yet to be run; the last goes first. */
+	/* The paths of the inputs that have yet to run, taken from the end. */
 	struct names pending;
-	/* The folder as it was when last looked at. */
+	/* The folder's entries at the last scan. */
 	struct names listed;
-	/* What corpus_add() has put there since, and which therefore has been run. */
+	/* The inputs that corpus_add() has written since that scan. They have already run. */
 	struct names own;
 };
 
 void corpus_open(struct corpus *corpus, const char *work, bool with_seeds);
-/* Takes in what others have added to the folder. */
+/* Queues the inputs that other processes have added to the folder. */
 void corpus_rescan(struct corpus *corpus);
-/* False if nothing is pending. A file that cannot be read is named, and passed over. */
+/* Loads the next input; false if none is pending. An unreadable file is skipped with a notice. */
 bool corpus_next(struct corpus *corpus, struct scenario *scenario);
 /* The file name of an input with these bytes. */
 char *corpus_name(const char *bytes, size_t length);

@@ -5,5 +5,5 @@
 
 #define COVERAGE_DIR "coverage"
 
-/* An array with an object for each module and library. A damaged one is named and passed over. */
+/* Returns an object for each module and library. A damaged file is skipped with a notice. */
 json_t *coverage_load(const char *work);

@@ -15,10 +15,10 @@ struct history {
 	size_t count;
 };
 
-/* A folder without the file has an empty history; so has one whose file is at fault. */
+/* If the file is missing or damaged, the history is empty. Only damage is an error. */
 int history_load(const char *work, struct history *history, struct error *error);
 int history_save(const char *work, const struct history *history, struct error *error);
-/* When it is full, every second sample goes. */
+/* When the history is full, every second sample is dropped first. */
 void history_add(struct history *history, struct sample sample);
 /* The latest sample; zeros if there is none. */
 struct sample history_last(const struct history *history);

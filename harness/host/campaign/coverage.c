@@ -12,7 +12,8 @@
 
 #define SAVE_EVERY SECONDS(300)
 
-static size_t recall(const json_t *earlier, const struct code_map *map, bool *reached)
+/* Marks the points that an earlier campaign reached, and returns how many they are. */
+static size_t load_reached(const json_t *earlier, const struct code_map *map, bool *reached)
 {
 	size_t i, count = 0;
 	json_t *offset;
@@ -41,8 +42,9 @@ static int save_unit(const struct campaign *campaign, const struct image *image,
 	if (store_read_json(path, &earlier, error) == -EPROTO)
 		return 0;
 
-	size_t before =
-		streq(json_text(earlier, "build"), build) ? recall(earlier, &map, reached) : 0;
+	size_t before = streq(json_text(earlier, "build"), build) ?
+				load_reached(earlier, &map, reached) :
+				0;
 
 	for (size_t i = 0; i < map.point_count; i++) {
 		reached[i] |= campaign_has_reached(campaign, place_in(unit, map.points[i].offset));

@@ -1,10 +1,10 @@
-/* What a work folder's campaigns have reached: WORK/coverage/UNIT.json. */
+/* Saves the code that a work folder's campaigns have reached, in WORK/coverage/UNIT.json. */
 #pragma once
 
 #include "host/state/campaign.h"
 
 /*
- * Saves it now and then, and a last time once the pipe @lifeline is closed. That adds to what
- * is there for the same build of a unit, and replaces what is there for any other.
+ * Saves the coverage periodically, and a last time once the pipe @lifeline is closed. It is added
+ * to a stored file for the same build of a unit, and replaces one for any other build.
  */
 int coverage_record(struct campaign *campaign, int lifeline, struct error *error);

@@ -48,7 +48,7 @@ static int judge_input(struct sensor *sensor, const char *path, struct pruning *
 
 	if (!is_readable)
 		notice("keeping an input that cannot be read: %s", error->text);
-	/* An input that ran unwatched would look as if it reached nothing. */
+	/* Force the tracer on: an input that ran without it would seem to reach nothing. */
 	sensor->next_tracing = 0;
 	if (sensor_arm(sensor, error))
 		return -EIO;

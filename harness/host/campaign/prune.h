@@ -1,10 +1,10 @@
-/* Corpus minimization: sets aside the inputs that reach nothing which smaller ones do not. */
+/* Minimizes the corpus: moves aside each input that reaches no more than the smaller ones do. */
 #pragma once
 
 #include "host/state/campaign.h"
 
 struct pruning {
-	/* Those that could not be judged are kept, and are counted in both. */
+	/* An input that could not be judged is kept, and counts in both @kept and @unjudged. */
 	size_t kept, unjudged, set_aside;
 };
 

@@ -3,7 +3,7 @@
 #include "host/symbols/map.h"
 #include "scenario/capability.h"
 
-/* Setting up the tracer in new guests may take one part in this many of the time. */
+/* Setting up the tracer in new guests may take at most 1/30 of the time. */
 #define TRACING_SHARE 30
 
 static int compare_places(const void *key, const void *member)
@@ -11,7 +11,7 @@ static int compare_places(const void *key, const void *member)
 	return (int)*(const uint32_t *)key - (int)(*(const uint32_t *)member & ~PLACE_WANTED);
 }
 
-static void hear(struct place_listener *listener, uint32_t place)
+static void on_place_reached(struct place_listener *listener, uint32_t place)
 {
 	struct sensor *sensor = (struct sensor *)listener;
 	uint32_t *known = sensor->count ? bsearch(&place, sensor->places, sensor->count,
@@ -35,10 +35,12 @@ void sensor_open(struct sensor *sensor, struct campaign *campaign, struct machin
 {
 	bool has_probe = machine->guest.hello.capabilities & CAN_FAIL_KALLOC;
 
-	*sensor = (struct sensor){ .listener = { hear }, .campaign = campaign, .machine = machine };
+	*sensor = (struct sensor){ .listener = { on_place_reached },
+				   .campaign = campaign,
+				   .machine = machine };
 	machine->listener = &sensor->listener;
 	campaign->stats.kernel_has_edges = has_probe;
-	/* The probe needs no telling what to watch. */
+	/* A kernel with the probe reports its own edges, so only the libraries are watched. */
 	for (size_t unit = has_probe ? MODULE_UNITS : 0;
 	     unit < UNIT_COUNT && !machine->guest.options.native; unit++) {
 		auto_code_map map = code_map_read(&machine->guest.image, unit);

@@ -1,29 +1,32 @@
-/* Has a worker's guests watch the code that is yet to be reached, and makes features of that. */
+/*
+ * Sets breakpoints and ftrace filters on the code that a worker has yet to reach, and turns their
+ * hits into features.
+ */
 #pragma once
 
 #include "host/runner/machine.h"
 #include "host/state/campaign.h"
 
 struct sensor {
-	/* First, so that a pointer to it is one to the sensor. */
+	/* This member must be first: the callback casts it to the sensor. */
 	struct place_listener listener;
 	struct campaign *campaign;
 	struct machine *machine;
-	/* In order, so the kernel's come first. Each is PLACE_WANTED until it is reached. */
+	/* Sorted, with the kernel's places first. Each has PLACE_WANTED until it is reached. */
 	uint32_t *places;
 	size_t count, kernel_count;
 	/* The features of the places that the latest input was first to reach. */
 	uint32_t *fresh;
 	size_t fresh_count;
-	/* The generations of the guests that watch the libraries and the kernel. */
+	/* The machine's generation when the breakpoints and the tracer were last set up. */
 	uint64_t watches_libraries, watches_kernel;
 	micros next_tracing;
 };
 
-/* @machine has been started. */
+/* @machine must have been started. */
 void sensor_open(struct sensor *sensor, struct campaign *campaign, struct machine *machine);
-/* Before each input. Starts a guest if there is none. */
+/* Call before each input. Starts a guest if there is none, and sets up the watches in it. */
 int sensor_arm(struct sensor *sensor, struct error *error);
-/* After it: sets those of FEATURE_COUNT counters that stand for newly reached places. */
+/* Call after each input. Sets the counters of the places that were reached for the first time. */
 void sensor_count(const struct sensor *sensor, uint8_t *counters);
 void sensor_close(struct sensor *sensor);

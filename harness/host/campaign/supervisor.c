@@ -49,7 +49,7 @@ enum {
 struct supervisor {
 	struct campaign *campaign;
 	int campaign_fd, signals;
-	struct chatter chatter;
+	struct child_output output;
 	pid_t workers[MOST_WORKERS];
 	unsigned int starts, fruitless_starts;
 	uint64_t iterations_at_death;
@@ -62,7 +62,7 @@ struct supervisor {
 static int start_worker(struct supervisor *supervisor, size_t slot, struct error *error)
 {
 	const struct launch launch = { supervisor->campaign, supervisor->campaign_fd, slot,
-				       supervisor->starts++, supervisor->chatter.pipe[1] };
+				       supervisor->starts++, supervisor->output.pipe[1] };
 	pid_t pid = launch_worker(&launch, error);
 
 	supervisor->workers[slot] = MAX(pid, 0);
@@ -78,8 +78,8 @@ static int start_aide(struct supervisor *supervisor, struct aide *aide, struct e
 		return pid < 0 ? error_file(error, -errno, "start", aide->name) : 0;
 	/* As for any child of ours: it dies with us, and Ctrl-C reaches only us. */
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent || setpgid(0, 0) ||
-	    dup2(supervisor->chatter.pipe[1], STDOUT_FILENO) < 0 ||
-	    dup2(supervisor->chatter.pipe[1], STDERR_FILENO) < 0)
+	    dup2(supervisor->output.pipe[1], STDOUT_FILENO) < 0 ||
+	    dup2(supervisor->output.pipe[1], STDERR_FILENO) < 0)
 		_exit(1);
 	for (size_t i = 0; i < AIDES; i++)
 		close_indirect(&supervisor->aides[i].lifeline[1]);
@@ -99,7 +99,7 @@ static int replace_worker(struct supervisor *supervisor, size_t slot, struct err
 	if (supervisor->fruitless_starts >=
 	    MOST_FRUITLESS_STARTS * supervisor->campaign->settings.vms)
 		return error_set(error, -ECHILD, "the engine keeps dying; its last words:\n%s",
-				 text_str(&supervisor->chatter.heard));
+				 text_str(&supervisor->output.tail));
 	stats->restarts++;
 	return start_worker(supervisor, slot, error);
 }
@@ -138,7 +138,7 @@ static int tend_aide(struct supervisor *supervisor, struct aide *aide, int wait_
 	aide->last_death = clock_now();
 	if (aide->deaths >= MOST_FRUITLESS_STARTS)
 		return error_set(error, -ECHILD, "%s keeps dying; its last words:\n%s", aide->name,
-				 text_str(&supervisor->chatter.heard));
+				 text_str(&supervisor->output.tail));
 	return start_aide(supervisor, aide, error);
 }
 
@@ -217,7 +217,7 @@ static int watch(struct supervisor *supervisor, struct status *status, struct er
 {
 	struct campaign *campaign = supervisor->campaign;
 	struct pollfd events[] = { { supervisor->signals, POLLIN, 0 },
-				   { supervisor->chatter.pipe[0], POLLIN, 0 } };
+				   { supervisor->output.pipe[0], POLLIN, 0 } };
 	struct signalfd_siginfo signal_info;
 
 	for (;;) {
@@ -228,7 +228,7 @@ static int watch(struct supervisor *supervisor, struct status *status, struct er
 			begin_to_stop(supervisor, GRACE_AFTER_SIGNAL);
 		}
 		if (events[1].revents)
-			chatter_relay(&supervisor->chatter, status);
+			child_output_relay(&supervisor->output, status);
 		if (status_update(status, error))
 			campaign_fail(campaign, error);
 		if (is_over(campaign, status))
@@ -308,7 +308,8 @@ int supervisor_run(struct campaign *campaign, int fd, struct error *error)
 		},
 	};
 
-	if (signals < 0 || chatter_open(&supervisor.chatter) || prctl(PR_SET_CHILD_SUBREAPER, 1))
+	if (signals < 0 || child_output_open(&supervisor.output) ||
+	    prctl(PR_SET_CHILD_SUBREAPER, 1))
 		return error_file(error, -errno, "start", "the campaign");
 
 	auto_status status = status_open(campaign);
@@ -318,8 +319,8 @@ int supervisor_run(struct campaign *campaign, int fd, struct error *error)
 	if (supervisor.aides[SYNCER].pid && *campaign->settings.remote)
 		notice("the last merge was cut short; 'rxefuzz sync' makes up for it");
 	end_children(&supervisor);
-	chatter_relay(&supervisor.chatter, &status);
-	chatter_close(&supervisor.chatter);
+	child_output_relay(&supervisor.output, &status);
+	child_output_close(&supervisor.output);
 	launch_clean_up(&campaign->settings);
 	if (!err && *campaign->failure.text)
 		return error_set(error, -EIO, "%s", campaign->failure.text);

@@ -162,6 +162,6 @@ void chooser_note_cost(struct chooser *chooser, const struct scenario *scenario,
 		chooser->walking = false;
 	} else if (!scenario_can_run_warm(scenario))
 		chooser->spent_on_costly += cost;
-	chooser->generator.thrifty = chooser->spent_on_costly * 100 >
-				     (chooser->spent - chooser->spent_on_walks) * COSTLY_PERCENT;
+	chooser->generator.warm_only = chooser->spent_on_costly * 100 >
+				       (chooser->spent - chooser->spent_on_walks) * COSTLY_PERCENT;
 }

@@ -31,7 +31,7 @@ void feedback_count(const struct scenario *scenario, const struct verdict *verdi
 		count(counters, FEATURE_STATE, scenario->calls[i].op,
 		      (uint64_t)result->state << 8 | result->status);
 	}
-	/* How often an edge was taken depends too much on timing to be worth keeping. */
+	/* Hit counts depend too much on timing, so only "reached or not" is kept. */
 	for (size_t i = 0; report->head.has_edges && i < KERNEL_EDGES; i++)
 		counters[FIRST_KERNEL_FEATURE + i] = report->edges[i] != 0;
 	for (size_t i = 0; report->head.has_counters && i < LIBRARY_COUNTERS; i++)
@@ -43,7 +43,7 @@ void feedback_count(const struct scenario *scenario, const struct verdict *verdi
 		      report->calls[report->fired[i].point.call].status);
 }
 
-static bool enter(struct campaign *campaign, size_t feature)
+static bool mark_seen(struct campaign *campaign, size_t feature)
 {
 	struct campaign_stats *stats = &campaign->stats;
 
@@ -69,7 +69,7 @@ bool feedback_is_new(struct campaign *campaign, const uint8_t *counters)
 
 		memcpy(&any, &counters[at], sizeof(any));
 		for (size_t i = at; any && i < at + sizeof(any); i++)
-			is_new |= counters[i] && enter(campaign, i);
+			is_new |= counters[i] && mark_seen(campaign, i);
 	}
 	return is_new;
 }

@@ -9,7 +9,7 @@
 
 #define TRIES 16
 #define DEEPEST_NEED 4
-/* Against the weights of the ops that can lead: a start with nothing initialised. */
+/* The weight of a cold start, with no leading op, against the weights of the leading ops. */
 #define COLD_START_WEIGHT 4
 
 bool generator_allows(const struct generator *generator, const struct op *op)
@@ -74,7 +74,10 @@ static int pick_maker(struct generator *generator, const struct kind *kind)
 	return picked;
 }
 
-/* Inserts a call of @op at *@at, and leaves *@at just behind it. */
+/*
+ * Inserts a call of @op at *@at and advances *@at past it. Calls that create missing arguments are
+ * inserted first, at most @depth levels deep.
+ */
 static bool insert_op(struct generator *generator, struct scenario *scenario, size_t *at, size_t op,
 		      int depth)
 {
@@ -112,12 +115,12 @@ static bool insert_op(struct generator *generator, struct scenario *scenario, si
 
 static int pick_op(struct generator *generator, bool leading)
 {
-	size_t total = leading && !generator->thrifty ? COLD_START_WEIGHT : 0;
+	size_t total = leading && !generator->warm_only ? COLD_START_WEIGHT : 0;
 	int picked = -1;
 
 	for (size_t i = 0; i < op_count(); i++) {
 		const struct op *op = op_at(i);
-		bool wanted = leading ? op->flags & (generator->thrifty ? OP_WARMS : OP_LEADS) :
+		bool wanted = leading ? op->flags & (generator->warm_only ? OP_WARMS : OP_LEADS) :
 					!(op->flags & OP_LEADS) &&
 						family_is_listed(op->family, generator->focus);
 
@@ -132,7 +135,7 @@ bool generate_call(struct generator *generator, struct scenario *scenario, size_
 	for (int try = 0; try < TRIES; try++) {
 		int op = pick_op(generator, false);
 		size_t end = at;
-		/* Mostly work on what is there, rather than start something new beside it. */
+		/* Prefer ops whose arguments already exist to ops that need new objects. */
 		int depth = try < TRIES / 2 && rng_percent(&generator->rng, 75) ? 0 : DEEPEST_NEED;
 
 		if (op >= 0 && insert_op(generator, scenario, &end, (size_t)op, depth))
@@ -142,7 +145,7 @@ bool generate_call(struct generator *generator, struct scenario *scenario, size_
 	return false;
 }
 
-/* The sum of the weights of its family's recipes. */
+/* Returns the total weight of the recipes in @recipe's family. */
 static size_t family_weight(const struct recipe *recipe)
 {
 	size_t total = 0;
@@ -155,7 +158,7 @@ static size_t family_weight(const struct recipe *recipe)
 
 static const struct recipe *pick_recipe(struct generator *generator)
 {
-	/* Connections outweigh all else, so some draws give each family the same chance. */
+	/* Connection recipes outweigh all others, so some draws weight the families equally. */
 	bool by_family = rng_percent(&generator->rng, 40);
 	const struct recipe *picked = NULL;
 	size_t total = 0;
@@ -206,7 +209,7 @@ void generate_lead(struct generator *generator, struct scenario *scenario)
 		insert_op(generator, scenario, &at, (size_t)op, 0);
 }
 
-/* The digit of an address such as dev1_v6 in the argument @name, or 0. */
+/* Returns '1' if the argument @name is an address such as dev1_v6; 0 if it names no device. */
 static int device_in(const struct call *call, const char *name)
 {
 	int arg = op_find_arg(call_op(call), name);
@@ -217,7 +220,10 @@ static int device_in(const struct call *call, const char *name)
 	return address && starts_with(address->name, "dev") ? address->name[strlen("dev")] : 0;
 }
 
-/* Only packets from one device to the other can be faulted, from this call on. */
+/*
+ * Returns the first call that addresses one device from the other, or the number of calls if none
+ * does. Packet faults work only on such traffic.
+ */
 static size_t find_crossing(const struct scenario *scenario)
 {
 	for (size_t i = 0; i < scenario->count; i++) {
@@ -265,7 +271,10 @@ static uint32_t pick_message(struct rng *rng, const struct constant *messages)
 	return picked;
 }
 
-/* Fills in a fault for @call. Returns how often its site was failed, as far as is known. */
+/*
+ * Fills in a fault for @call, and returns how often its site has been failed. An unknown site
+ * counts as failed most often, so known sites are preferred.
+ */
 static int64_t draw_fault(struct generator *generator, const struct call *call, bool warm,
 			  struct fault *fault)
 {

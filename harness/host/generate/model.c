@@ -3,14 +3,14 @@
 void model_apply(struct model *model, const struct call *call, size_t index)
 {
 	const struct op *op = call_op(call);
-	struct modelled *made = &model->objects[index];
+	struct model_object *made = &model->objects[index];
 
 	made->root = index;
 	for (size_t i = op_arg_count(op); i-- > 0;) {
 		if (call_handle(call, i) == NO_HANDLE)
 			continue;
 
-		struct modelled *used = &model->objects[call->args[i]];
+		struct model_object *used = &model->objects[call->args[i]];
 
 		used->state = (used->state | op->args[i].sets) & ~op->args[i].clears;
 		made->root = used->root;
@@ -26,7 +26,7 @@ void model_apply(struct model *model, const struct call *call, size_t index)
 
 struct model model_empty(size_t calls)
 {
-	return (struct model){ xcalloc(calls, sizeof(struct modelled)), calls };
+	return (struct model){ xcalloc(calls, sizeof(struct model_object)), calls };
 }
 
 struct model model_before(const struct scenario *scenario, size_t at)
@@ -36,7 +36,7 @@ struct model model_before(const struct scenario *scenario, size_t at)
 
 	for (size_t i = 0; i < at; i++)
 		model_apply(&model, &scenario->calls[i], i);
-	/* A call that may make nothing is trusted only if the scenario already relies on it. */
+	/* An OP_MAY_NOT_MAKE call's object is offered only if the scenario already uses it. */
 	for (size_t i = 0; i < scenario->count; i++)
 		for (size_t arg = 0; call_op(&scenario->calls[i])->args[arg].name; arg++)
 			if (call_handle(&scenario->calls[i], arg) != NO_HANDLE)
@@ -54,13 +54,13 @@ void model_free(struct model *model)
 
 int64_t model_pick(const struct model *model, struct rng *rng, const struct arg *arg, int64_t root)
 {
-	/* Calls in the wrong state are error paths too. */
+	/* Sometimes ignore the state, because a call in the wrong state reaches error paths. */
 	bool any_state = rng_percent(rng, 10);
 	int64_t picked = NO_HANDLE;
 	size_t total = 0;
 
 	for (size_t i = 0; i < model->count; i++) {
-		const struct modelled *object = &model->objects[i];
+		const struct model_object *object = &model->objects[i];
 		bool state_fits =
 			(object->state & arg->needs) == arg->needs && !(object->state & arg->lacks);
 		bool related = root == NO_HANDLE || object->root == (size_t)root;

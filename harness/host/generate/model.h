@@ -1,20 +1,22 @@
-/* Which objects would be alive at a point of a scenario, and in what state, if no call failed. */
+/*
+ * Predicts which objects are alive before a call, and in what state, assuming that no call fails.
+ */
 #pragma once
 
 #include "base/rng.h"
 #include "scenario/scenario.h"
 
-struct modelled {
-	/* NULL if the call makes nothing that is alive. */
+struct model_object {
+	/* NULL if the call creates no object, or the object has been released. */
 	const struct kind *kind;
 	uint32_t state;
 	bool borrowed;
-	/* The call that it all derives from. Objects of one root can be used together. */
+	/* The call that made this object's oldest ancestor. Objects with one root work together. */
 	size_t root;
 };
 
 struct model {
-	struct modelled *objects;
+	struct model_object *objects;
 	size_t count;
 };
 
@@ -24,5 +26,5 @@ struct model model_empty(size_t calls);
 void model_apply(struct model *model, const struct call *call, size_t index);
 struct model model_before(const struct scenario *scenario, size_t at);
 void model_free(struct model *model);
-/* A live handle that suits @arg, from @root if there is one; or NO_HANDLE. */
+/* Picks a live handle that suits @arg, preferring those under @root. Returns NO_HANDLE if none. */
 int64_t model_pick(const struct model *model, struct rng *rng, const struct arg *arg, int64_t root);

@@ -7,7 +7,10 @@ static size_t body_start(const struct scenario *scenario)
 	return scenario->count && (call_op(&scenario->calls[0])->flags & OP_LEADS);
 }
 
-/* A place between calls. Late ones are likelier: more objects live there, and less is upset. */
+/*
+ * Picks a position between two calls. Later ones are more likely, because more objects are alive
+ * there and fewer calls are disturbed.
+ */
 static size_t pick_gap(struct generator *generator, const struct scenario *scenario)
 {
 	size_t start = body_start(scenario), gaps = scenario->count - start + 1;
@@ -44,14 +47,14 @@ static bool remove_call(struct generator *generator, struct scenario *scenario)
 	return call;
 }
 
-/* Abandons whatever is under way. */
+/* Truncates the scenario, so that the clean-up meets operations in progress. */
 static bool cut_tail(struct generator *generator, struct scenario *scenario)
 {
 	scenario->count = pick_gap(generator, scenario);
 	return true;
 }
 
-/* Abandons one object, and with it one side of a connection, while the rest goes on. */
+/* Releases one object early, such as one side of a connection, while the other calls go on. */
 static bool release_early(struct generator *generator, struct scenario *scenario)
 {
 	size_t at = pick_gap(generator, scenario);
@@ -228,17 +231,17 @@ static bool orphans_objects(const struct scenario *scenario, size_t at)
 	return false;
 }
 
-/* A family that was asked for by name is worth whatever it costs. */
+/* An op is costly if it needs a fresh process or new devices, unless --focus names its family. */
 static bool is_costly(const struct generator *generator, const struct op *op)
 {
 	return (op->flags & (OP_FRESH | OP_DISTURBS | OP_REVOKES)) &&
 	       !(generator->focus && family_is_listed(op->family, generator->focus));
 }
 
-/* A call that costs a process or a device is worth dozens of iterations, so it stays rare. */
+/* A costly call takes as long as dozens of iterations, so most of them are removed. */
 static void thin_costly_calls(struct generator *generator, struct scenario *scenario)
 {
-	if (!generator->thrifty && rng_percent(&generator->rng, 50))
+	if (!generator->warm_only && rng_percent(&generator->rng, 50))
 		return;
 	for (size_t i = scenario->count; i-- > body_start(scenario);)
 		if (is_costly(generator, call_op(&scenario->calls[i])) ||
@@ -266,10 +269,11 @@ struct scenario scenario_generate(struct generator *generator)
 
 void scenario_mutate(struct generator *generator, struct scenario *scenario)
 {
-	/* A fresh process is slow, so the inputs that found something in one must not breed true.
+	/*
+	 * A fresh process is slow, so most mutants of an input that needs one get a new first line.
 	 */
 	if (!body_start(scenario) || !(call_op(&scenario->calls[0])->flags & OP_WARMS))
-		if (generator->thrifty || rng_percent(&generator->rng, 70))
+		if (generator->warm_only || rng_percent(&generator->rng, 70))
 			generate_lead(generator, scenario);
 	do
 		mutate_once(generator, scenario);
@@ -286,7 +290,7 @@ void scenario_cross(struct generator *generator, struct scenario *scenario,
 
 	scenario_remove(&piece, 0, body_start(&piece));
 	scenario_splice(scenario, boundary, &piece);
-	/* Each call of the piece moves up, but never past the one before it. */
+	/* Interleave the appended calls with the original ones, keeping their order. */
 	for (size_t i = boundary; i < scenario->count; i++) {
 		size_t to = start + rng_below(&generator->rng, MIN(i - start + 1, 4));
 
@@ -294,7 +298,7 @@ void scenario_cross(struct generator *generator, struct scenario *scenario,
 			scenario_swap(scenario, at - 1);
 		start = to + 1;
 	}
-	/* Only now can one side come to use the other's objects. */
+	/* Changing arguments lets the calls of one parent use the other's objects. */
 	while (rng_percent(&generator->rng, 60))
 		change_arg(generator, scenario);
 	thin_costly_calls(generator, scenario);

@@ -1,4 +1,4 @@
-/* Whole scenarios for the engines: new ones, and changed ones whose handles stay valid. */
+/* Generates, mutates and crosses whole scenarios for the engines. Handles stay valid. */
 #pragma once
 
 #include "host/generate/generate.h"
@@ -8,8 +8,8 @@
 
 struct scenario scenario_generate(struct generator *generator);
 void scenario_mutate(struct generator *generator, struct scenario *scenario);
-/* Weaves the calls of @other into @scenario. */
+/* Interleaves the calls of @other with those of @scenario. */
 void scenario_cross(struct generator *generator, struct scenario *scenario,
 		    const struct scenario *other);
-/* Removes what @generator would never have written: forget, waits, faults that cannot fire. */
+/* Removes what @generator would never write: disallowed ops, timeouts, and unsupported faults. */
 void scenario_tame(const struct generator *generator, struct scenario *scenario);

@@ -56,7 +56,7 @@ void site_map_failed(struct site_map *map, uint32_t site)
 	map->failures[site % FAILURE_COUNTERS]++;
 }
 
-/* The first of equals, so that an op with hundreds of points is walked in order. */
+/* A tie goes to the earliest point, so an op with hundreds of points is covered in order. */
 static size_t least_failed(const struct site_map *map, const struct points *points)
 {
 	size_t best = 0;

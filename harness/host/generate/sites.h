@@ -1,4 +1,4 @@
-/* Where each op has been seen to have fault points, and how often each site was failed. */
+/* Records the fault points seen in each op, and how often each site has been failed. */
 #pragma once
 
 #include "base/rng.h"
@@ -9,8 +9,8 @@ struct site_map;
 struct site_map *site_map_new(void);
 void site_map_free(struct site_map *map);
 /*
- * Notes that point @nth of @kind in @op was @function, called from @site. A cold process
- * has other points than a warm one, as it initialises the libraries on the way.
+ * Records that point @nth of @kind in @op was a call of @function from @site. Cold and warm
+ * processes are kept apart, because a cold one has extra points while it initialises the libraries.
  */
 void site_map_saw(struct site_map *map, size_t op, bool warm, enum fault_kind kind, uint32_t nth,
 		  uint32_t site, const char *function);

@@ -1,9 +1,9 @@
 #include "host/generate/walk.h"
 
 #define MOST_STEPS 100U
-/* A short walk is made again with sticky faults, for callers that try twice. */
+/* A walk of at most this many steps is repeated with sticky faults, for callers that retry. */
 #define MOST_STICKY_STEPS 32U
-/* A call with another number of allocations has taken another path. */
+/* Calls of one op with different allocation counts took different paths; each gets a walk. */
 #define MOST_PATHS_AN_OP 5U
 #define KINDS_WALKED 2
 
@@ -14,8 +14,8 @@ struct walk {
 	uint32_t steps, allocations;
 	/* Each step needs a process of its own. */
 	bool costly;
-	/* How many walks of its op and kind came before it. */
-	unsigned int rank;
+	/* The number of earlier walks with the same op and fault kind. */
+	unsigned int earlier_walks;
 	micros spent;
 };
 
@@ -69,7 +69,9 @@ void walks_offer(struct walks *walks, const struct scenario *scenario, const str
 		bool costly =
 			!scenario_can_run_warm(scenario) || !(scenario_flags(scenario) & OP_WARMS);
 
-		/* A call that can be walked cheaply will come again. */
+		/*
+		 * If the op can also run in a warm process, wait for a scenario in which it does.
+		 */
 		if (costly && !(op_at(op)->flags & (OP_FRESH | OP_DISTURBS | OP_REVOKES)))
 			continue;
 		if (!steps || report->calls[call].status != CALL_OK ||
@@ -84,12 +86,13 @@ void walks_offer(struct walks *walks, const struct scenario *scenario, const str
 			.steps = steps,
 			.allocations = lengths[i],
 			.costly = costly,
-			.rank = (unsigned int)walks->paths[op * KINDS_WALKED + kind].count - 1,
+			.earlier_walks =
+				(unsigned int)walks->paths[op * KINDS_WALKED + kind].count - 1,
 		};
 	}
 }
 
-/* False at the end of the walk. */
+/* Moves to the walk's next fault. Returns false when the walk is finished. */
 static bool advance(struct walk *walk)
 {
 	if (walk->fault.target++ < walk->steps)
@@ -98,24 +101,27 @@ static bool advance(struct walk *walk)
 	return !walk->fault.sticky++ && walk->steps <= MOST_STICKY_STEPS;
 }
 
-/* A walk's share follows its call's allocations. Those in the background repeat less well. */
+/*
+ * A walk gets time in proportion to its call's allocations. Background allocations repeat less
+ * reliably, so their walks get a third as much.
+ */
 static micros weighed_time(const struct walk *walk)
 {
 	return walk->spent * (walk->fault.kind == FAULT_KWORK ? 3 : 1) / walk->allocations;
 }
 
-/* An op's first paths come before its later ones, and the calling task before the background. */
-static unsigned int lateness(const struct walk *walk)
+/* An op's first paths are walked before its later ones; a background walk waits one extra turn. */
+static unsigned int turn_of(const struct walk *walk)
 {
-	return walk->rank + (walk->fault.kind == FAULT_KWORK);
+	return walk->earlier_walks + (walk->fault.kind == FAULT_KWORK);
 }
 
 static bool goes_before(const struct walks *walks, const struct walk *a, const struct walk *b)
 {
 	if (a->costly != b->costly)
 		return walks->spent[a->costly] < walks->spent[b->costly];
-	if (!a->costly && lateness(a) != lateness(b))
-		return lateness(a) < lateness(b);
+	if (!a->costly && turn_of(a) != turn_of(b))
+		return turn_of(a) < turn_of(b);
 	return weighed_time(a) < weighed_time(b);
 }
 

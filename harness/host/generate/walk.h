@@ -1,6 +1,6 @@
 /*
- * Fails each of a call's first kernel allocations in turn, when the call is first seen to
- * make them. Chance would take too long to hit one allocation of a hundred.
+ * A walk fails a call's first kernel allocations, one per iteration. Random faults would take too
+ * long to hit one allocation in a hundred.
  */
 #pragma once
 
@@ -10,9 +10,9 @@
 struct walks;
 
 struct walks *walks_new(void);
-/* Starts walks over those calls of a clean run whose like has not been walked. */
+/* Given a clean run, starts a walk for each call whose op and allocation count are new. */
 void walks_offer(struct walks *walks, const struct scenario *scenario, const struct report *report);
-/* The next step of the walk that has had the least time. False if all are done. */
+/* Gives the scenario for the next step of the most urgent walk. Returns false if all are done. */
 bool walks_next(struct walks *walks, struct scenario *scenario);
-/* Says what the last step cost. */
+/* Charges the time of the last step to its walk. */
 void walks_charge(struct walks *walks, micros cost);

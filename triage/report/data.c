@@ -1,4 +1,4 @@
-#include "triage/report/dossier.h"
+#include "triage/report/data.h"
 
 #include <errno.h>
 
@@ -7,7 +7,7 @@
 
 #define LARGEST_FILE (4U << 20)
 
-/* Of a file that is too large, it reads the start. */
+/* Reads a file with its control characters escaped. A file that is too large is truncated. */
 static void read_plain(const char *dir, const char *name, struct text *out)
 {
 	auto_free char *path = path_join(dir, name);
@@ -32,23 +32,23 @@ static void read_plain(const char *dir, const char *name, struct text *out)
 		text_puts(out, "\n");
 }
 
-static void read_scenario(struct case_file *file)
+static void read_scenario(struct report_case *file)
 {
 	const json_t *facts = file->finding.facts, *minimal = json_object_get(facts, "minimal");
 
 	read_plain(file->dir, FINDING_MINIMAL, &file->scenario);
 	if (file->scenario.length) {
 		file->scenario_name = FINDING_MINIMAL;
-		file->account = json_is_object(minimal) ? minimal : facts;
+		file->evidence = json_is_object(minimal) ? minimal : facts;
 		return;
 	}
 	read_plain(file->dir, FINDING_SCENARIO, &file->scenario);
 	file->scenario_name = file->scenario.length ? FINDING_SCENARIO : NULL;
-	file->account = facts;
+	file->evidence = facts;
 }
 
-int dossier_add(struct dossier *dossier, const char *dir, const struct names *known,
-		struct error *error)
+int report_data_add(struct report_data *loaded, const char *dir, const struct names *known,
+		    struct error *error)
 {
 	auto_findings findings = { 0 };
 	int err = store_read(dir, &findings, error);
@@ -57,7 +57,7 @@ int dossier_add(struct dossier *dossier, const char *dir, const struct names *kn
 		return err;
 	known_mark(known, &findings);
 
-	struct case_file *file = APPEND(dossier->cases, dossier->count);
+	struct report_case *file = APPEND(loaded->cases, loaded->count);
 
 	file->finding = *findings.at;
 	json_incref(file->finding.facts);
@@ -65,63 +65,71 @@ int dossier_add(struct dossier *dossier, const char *dir, const struct names *kn
 	read_scenario(file);
 	read_plain(dir, FINDING_REPRODUCER, &file->reproducer);
 	read_plain(dir, FINDING_LOG, &file->log);
-	dossier->known_count += file->finding.known;
+	loaded->known_count += file->finding.known;
 	return 0;
 }
 
-static int rank(const struct finding *finding)
+static bool is_minor(const struct finding *finding)
 {
-	return 8 * finding->known + 4 * !streq(finding->blame, "kernel") +
-	       (streq(finding->kind, "leak") || streq(finding->kind, "contract"));
+	return streq(finding->kind, "leak") || streq(finding->kind, "contract");
 }
 
+/* New findings come first, then the kernel's, then crashes and hangs before leaks. */
 static int compare_cases(const void *a, const void *b)
 {
-	const struct case_file *left = a, *right = b;
+	const struct report_case *left = a, *right = b;
+	const struct finding *first = &left->finding, *second = &right->finding;
 
-	return (rank(&left->finding) - rank(&right->finding))		 ?:
-		       strcmp(left->finding.title, right->finding.title) ?:
-		       strcmp(left->dir, right->dir);
+	if (first->known != second->known)
+		return first->known ? 1 : -1;
+	if (streq(first->blame, "kernel") != streq(second->blame, "kernel"))
+		return streq(first->blame, "kernel") ? -1 : 1;
+	if (is_minor(first) != is_minor(second))
+		return is_minor(first) ? 1 : -1;
+	return strcmp(first->title, second->title) ?: strcmp(left->dir, right->dir);
 }
 
-void dossier_load(struct dossier *dossier, const char *work, const struct names *known)
+void report_data_load(struct report_data *loaded, const char *work, const struct names *known)
 {
 	auto_names ids = store_list(work, SHELF_FINDINGS);
 	struct error error;
 
-	dossier->work = work;
-	dossier->unconfirmed = store_count(work, SHELF_UNCONFIRMED);
+	loaded->work = work;
+	loaded->unconfirmed = store_count(work, SHELF_UNCONFIRMED);
 	for (size_t i = 0; i < ids.count; i++) {
 		auto_free char *dir = store_path(work, SHELF_FINDINGS, ids.at[i]);
 
-		if (!dossier_add(dossier, dir, known, &error))
+		if (!report_data_add(loaded, dir, known, &error))
 			continue;
 		notice("passing over a finding: %s", error.text);
-		names_add(&dossier->damaged, error.text);
+		names_add(&loaded->damaged, error.text);
 	}
-	if (dossier->count)
-		qsort(dossier->cases, dossier->count, sizeof(*dossier->cases), compare_cases);
-	dossier->coverage = coverage_load(work);
-	if (history_load(work, &dossier->history, &error))
+	if (loaded->count)
+		qsort(loaded->cases, loaded->count, sizeof(*loaded->cases), compare_cases);
+	loaded->coverage = coverage_load(work);
+	if (history_load(work, &loaded->history, &error))
 		notice("passing over the campaign's history: %s", error.text);
 }
 
-void dossier_free(struct dossier *dossier)
+void report_data_free(struct report_data *loaded)
 {
-	for (struct case_file *file = dossier->cases; dossier->count; dossier->count--, file++) {
+	for (struct report_case *file = loaded->cases; loaded->count; loaded->count--, file++) {
 		json_decref(file->finding.facts);
 		free(file->dir);
 		text_free(&file->scenario);
 		text_free(&file->reproducer);
 		text_free(&file->log);
 	}
-	free(TAKE(dossier->cases));
-	names_free(&dossier->damaged);
-	json_decref(TAKE(dossier->coverage));
+	free(TAKE(loaded->cases));
+	names_free(&loaded->damaged);
+	json_decref(TAKE(loaded->coverage));
 }
 
-/* Someone may have edited the scenario, so a line counts only if it calls the op. */
-unsigned int case_line(const struct case_file *file, const json_t *place)
+/*
+ * The scenario may have been edited. If the recorded line no longer calls the op, the last line
+ * that does is taken.
+ */
+unsigned int case_line(const struct report_case *file, const json_t *place)
 {
 	auto_free char *call = xasprintf("%s(", json_text(place, "op"));
 	unsigned int number = 1, last = 0;
@@ -138,45 +146,48 @@ unsigned int case_line(const struct case_file *file, const json_t *place)
 	return last;
 }
 
-unsigned int case_guilty_line(const struct case_file *file)
+unsigned int case_guilty_line(const struct report_case *file)
 {
-	const json_t *leaked = json_array_get(json_object_get(file->account, "leaked"), 0);
+	const json_t *leaked = json_array_get(json_object_get(file->evidence, "leaked"), 0);
 
 	return case_line(file, json_object_get(leaked, "made_by")) ?:
-		       case_line(file, json_object_get(file->account, "at"));
+		       case_line(file, json_object_get(file->evidence, "at"));
 }
 
-/* @place_key names the member of each entry that has its place; NULL if the entry itself has. */
-static const json_t *find_entry(const struct case_file *file, const char *list,
+/*
+ * Finds the entry of @list for @line. @place_key names the member that holds an entry's op and
+ * line; NULL means the entry itself.
+ */
+static const json_t *find_entry(const struct report_case *file, const char *list,
 				const char *place_key, unsigned int line)
 {
 	const json_t *entry;
 	size_t i;
 
-	json_array_foreach(json_object_get(file->account, list), i, entry)
+	json_array_foreach(json_object_get(file->evidence, list), i, entry)
 		if (case_line(file, place_key ? json_object_get(entry, place_key) : entry) == line)
 			return entry;
 	return NULL;
 }
 
-const json_t *case_result(const struct case_file *file, unsigned int line)
+const json_t *case_result(const struct report_case *file, unsigned int line)
 {
-	const json_t *result = json_array_get(json_object_get(file->account, "calls"), line - 1);
+	const json_t *result = json_array_get(json_object_get(file->evidence, "calls"), line - 1);
 
 	return result && case_line(file, result) == line ? result : NULL;
 }
 
-const json_t *case_fault(const struct case_file *file, unsigned int line)
+const json_t *case_fault(const struct report_case *file, unsigned int line)
 {
 	return find_entry(file, "faults", NULL, line);
 }
 
-const json_t *case_leaked(const struct case_file *file, unsigned int line)
+const json_t *case_leaked(const struct report_case *file, unsigned int line)
 {
 	return find_entry(file, "leaked", "made_by", line);
 }
 
-void case_versions(const struct case_file *file, struct text *out)
+void case_versions(const struct report_case *file, struct text *out)
 {
 	static const char *const parts[][2] = { { "kernel", "Linux" },
 						{ "rdma_core", "rdma-core" },
@@ -207,7 +218,7 @@ static void add_shell_word(struct text *out, const char *word)
 	text_puts(out, quote);
 }
 
-void case_command(const struct case_file *file, const char *input, struct text *out)
+void case_command(const struct report_case *file, const char *input, struct text *out)
 {
 	const json_t *facts = file->finding.facts, *option;
 	size_t i;
@@ -222,7 +233,7 @@ void case_command(const struct case_file *file, const char *input, struct text *
 	add_shell_word(out, input);
 }
 
-void case_reproducer_state(const struct case_file *file, struct text *out)
+void case_reproducer_state(const struct report_case *file, struct text *out)
 {
 	const json_t *state = json_object_get(file->finding.facts, "reproducer");
 	const char *reason = json_text(state, "reason");
@@ -238,14 +249,14 @@ void case_reproducer_state(const struct case_file *file, struct text *out)
 		text_printf(out, ": %s", reason);
 }
 
-void case_describe(const struct case_file *file, struct text *out)
+void case_describe(const struct report_case *file, struct text *out)
 {
 	const struct finding *finding = &file->finding;
 	auto_text command = { 0 };
 
 	text_printf(out, "%s, blamed on the %s; seen in %u of %u runs\n", finding->kind,
 		    finding->blame, finding->hits, finding->runs);
-	finding_describe_evidence(file->account, out);
+	finding_describe_evidence(file->evidence, out);
 	text_puts(out, "\nVersions: ");
 	case_versions(file, out);
 	text_puts(out, "\n");
