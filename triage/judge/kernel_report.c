@@ -5,8 +5,8 @@
 
 #include "base/util.h"
 
-/* The kernel prints no longer line, so the rest of one is not worth matching. */
-#define LINE_LIMIT 1024U
+/* The kernel's longest line, with room for the functions that were inlined in a frame. */
+#define LINE_LIMIT 2048U
 /* For reports whose last line was lost. */
 #define REPORT_LINES 1000
 /* Between the opening lines of one report, such as a message and its WARNING. */
@@ -97,6 +97,8 @@ enum pattern {
 	PREFIX,
 	BANNER,
 	FRAME,
+	INLINED,
+	STACK_END,
 	ACCESS,
 	TRACKER,
 	FURTHER_STACK,
@@ -115,6 +117,8 @@ static const char *const patterns[PATTERNS] = {
 	/* The unwinder's guesses begin with "? ", and so do not match. */
 	[FRAME] = "^(?: *|RIP: \\w+:|WARNING: .*? |BUG: KASAN: .*? )([A-Za-z_]\\w*)[\\w.]*"
 		  "\\+0x[0-9a-f]+/0x[0-9a-f]+(?: \\[(\\w+))?",
+	[INLINED] = " in (\\w+), inlined at ",
+	[STACK_END] = "^(?: *</TASK>|(?:Allocated|Freed) by task|ref_tracker: |leaked reference)",
 	[ACCESS] = "^(Read|Write) of size",
 	[TRACKER] = "^(?:ref_tracker: |leaked reference)",
 	[FURTHER_STACK] = "^(?:rcu: Stack dump|rcu: \\w+ kthread|Sending NMI)",
@@ -380,10 +384,36 @@ static void name_type(struct parser *parser, const struct format *format,
 		type[--length] = '\0';
 }
 
-static void name_frame(struct parser *parser, const struct format *format,
-		       struct kernel_report *report)
+static void push_frame(struct kernel_report *report, const char *function)
 {
-	bool in_rdma = false, is_bystander = false;
+	if (report->depth < REPORT_FRAMES)
+		SET_TEXT(report->stack[report->depth++], "%s", function);
+}
+
+/* Adds a frame to the stack, after the functions that its line says were inlined there. */
+static void add_to_stack(struct parser *parser, struct line line, const char *function,
+			 struct kernel_report *report)
+{
+	/* A report names the innermost frame in its heading, its registers and its trace. */
+	if (report->depth && streq(report->stack[report->depth - 1], function))
+		return;
+	while (line_is(parser, INLINED, &line)) {
+		size_t end = pcre2_get_ovector_pointer(parser->match)[1];
+		char inlined[sizeof(report->frame)] = "";
+
+		add_capture(parser, &line, 1, inlined, sizeof(inlined));
+		push_frame(report, inlined);
+		line.text += end;
+		line.length -= end;
+	}
+	push_frame(report, function);
+}
+
+/* Sets the stack and the guilty frame: the first of an RDMA module, or else the first of note. */
+static void read_frames(struct parser *parser, const struct format *format,
+			struct kernel_report *report)
+{
+	bool is_complete = false, is_interrupted = false;
 	struct line line;
 
 	for (size_t at = report->start; at < report->end && read_line(parser, at, &line);
@@ -393,20 +423,27 @@ static void name_frame(struct parser *parser, const struct format *format,
 		/* Lockdep lists the history of the locks before the stack that trips over them. */
 		if (line_starts(&line, "stack backtrace:")) {
 			report->frame[0] = '\0';
-			in_rdma = is_bystander = false;
+			report->depth = 0;
+			is_complete = is_interrupted = false;
 		}
-		/* What an interrupt happened to interrupt differs from run to run. */
+		/* The code that an interrupt happened to stop differs from run to run. */
 		if (line_is(parser, INTERRUPT, &line))
-			is_bystander = format->trait != STALLS;
+			is_interrupted = format->trait != STALLS;
 		else if (line_starts(&line, "</TASK>"))
-			is_bystander = false;
-		if (in_rdma || is_bystander || !line_is(parser, FRAME, &line))
+			is_interrupted = false;
+		is_complete |= report->depth && line_is(parser, STACK_END, &line);
+		if (is_complete || is_interrupted || !line_is(parser, FRAME, &line))
 			continue;
 		add_capture(parser, &line, 1, function, sizeof(function));
 		add_capture(parser, &line, 2, module, sizeof(module));
-		in_rdma = name_is(parser, RDMA_MODULE, module);
-		if (in_rdma || (!*report->frame && !name_is(parser, MACHINERY, function)))
+
+		bool in_rdma = name_is(parser, RDMA_MODULE, module);
+
+		if (in_rdma ? !report->depth :
+			      !*report->frame && !name_is(parser, MACHINERY, function))
 			SET_TEXT(report->frame, "%s", function);
+		if (in_rdma)
+			add_to_stack(parser, line, function, report);
 	}
 }
 
@@ -430,7 +467,7 @@ bool kernel_report_next(const char *log, size_t *offset, struct kernel_report *r
 	extend(&parser, format, report);
 	add_sequel(&parser, format, report);
 	name_type(&parser, format, &line, report);
-	name_frame(&parser, format, report);
+	read_frames(&parser, format, report);
 	SET_TEXT(report->title, "%s%s%s", report->type, *report->frame ? " in " : "",
 		 report->frame);
 	*offset = report->end;

@@ -2,60 +2,53 @@
 
 #include <errno.h>
 #include <fts.h>
-#include <inttypes.h>
-#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
 
-#include "base/hash.h"
+#include "host/kernel/apt.h"
 #include "host/kernel/package.h"
+#include "wire/place.h"
 
-/* The generic kernels, best first: the cloud ones lack rxe. */
-static const char *const meta_packages[] = { "linux-image-6.12-amd64", "linux-image-amd64" };
+#define LARGEST_LIST (4U << 20)
+#define KERNEL_FORMS \
+	"a folder from 'rxefuzz kernel build', a kernel's packages or a folder of them, or a built tree"
 
-static char *download_kernel(const char *cache, struct error *error)
+const char *const kernel_covered_folders[] = {
+	"drivers/infiniband/core/",	"drivers/infiniband/sw/rxe/", "drivers/infiniband/sw/siw/",
+	"drivers/infiniband/ulp/rtrs/", "drivers/block/rnbd/",	      NULL,
+};
+
+/* Where each form of kernel has its files. The first that has an image counts. */
+static const struct layout {
+	const char *image, *config;
+} layouts[] = {
+	{ "vmlinuz", "config" },
+	{ "boot/vmlinuz-*", "boot/config-*" },
+	{ "usr/lib/modules/*/vmlinuz", "usr/lib/modules/*/config" },
+	{ "lib/modules/*/vmlinuz", "lib/modules/*/config" },
+	{ "arch/x86/boot/bzImage", ".config" },
+};
+
+static void read_if_there(const char *dir, const char *pattern, struct text *text)
 {
-	auto_free char *package = NULL;
+	auto_free char *path = path_newest(dir, pattern);
+	struct error ignored;
 
-	for (size_t i = 0; !package && i < ARRAY_SIZE(meta_packages); i++)
-		package = package_behind(meta_packages[i]);
-	if (!package) {
-		error_format(
-			error,
-			"apt knows no kernel package; run 'apt-get update', or name a kernel with --kernel");
-		return NULL;
+	if (path)
+		file_read(path, LARGEST_LIST, text, &ignored);
+}
+
+static bool find_image(struct kernel *kernel)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++) {
+		kernel->image = path_newest(kernel->dir, layouts[i].image);
+		if (kernel->image) {
+			kernel->is_tree = streq(layouts[i].config, ".config");
+			read_if_there(kernel->dir, layouts[i].config, &kernel->config);
+			return true;
+		}
 	}
-	notice("fetching %s into %s; it is unpacked there, not installed", package, cache);
-
-	auto_free char *dir = path_join(cache, package);
-	auto_free char *download = xasprintf("%s.download", dir);
-	auto_free char *scratch = path_draft(download);
-	auto_free char *archive = package_download(package, scratch, error);
-	int err = archive ? package_unpack(archive, dir, error) : -EIO;
-
-	dir_remove(scratch);
-	return err ? NULL : TAKE(dir);
-}
-
-static char *distribution_kernel(struct error *error)
-{
-	auto_free char *cache = path_cache("kernels", error);
-
-	if (!cache)
-		return NULL;
-	return path_newest(cache, "linux-image-*") ?: download_kernel(cache, error);
-}
-
-static char *unpacked_package(const char *path, const struct stat *status, struct error *error)
-{
-	auto_free char *cache = path_cache("packages", error);
-	uint64_t key = hash_number(hash_string((uint64_t)status->st_size, basename(path)),
-				   (uint64_t)status->st_mtime);
-
-	if (!cache)
-		return NULL;
-
-	auto_free char *dir = xasprintf("%s/%016" PRIx64, cache, key);
-
-	return dir_exists(dir) || !package_unpack(path, dir, error) ? TAKE(dir) : NULL;
+	return false;
 }
 
 static bool is_module(const char *name)
@@ -64,63 +57,158 @@ static bool is_module(const char *name)
 	       ends_with(name, ".ko.gz");
 }
 
+static void add_module(struct kernel *kernel, const char *path)
+{
+	names_add(&kernel->modules, path);
+	for (const char *const *folder = kernel_covered_folders; *folder; folder++) {
+		auto_free char *name = strstr(path, *folder) ? kernel_module_name(path) : NULL;
+
+		if (name && !names_contain(&kernel->covered, name) &&
+		    kernel->covered.count < MODULE_UNITS)
+			names_add(&kernel->covered, name);
+	}
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+	return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+/* A tree may hold other build folders, whose modules are of other kernels. */
+static bool is_other_build(const FTSENT *entry)
+{
+	auto_free char *config = path_join(entry->fts_path, ".config");
+
+	return entry->fts_info == FTS_D && entry->fts_level > 0 && file_exists(config);
+}
+
 static void find_modules(struct kernel *kernel)
 {
 	auto_free char *installed = path_newest(kernel->dir, "lib/modules/*") ?:
 					    path_newest(kernel->dir, "usr/lib/modules/*");
 	char *roots[] = { installed ?: kernel->dir, NULL };
-	auto_free char *list = xasprintf("%s/modules.builtin", roots[0]);
-	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
-	struct error ignored;
+	FTS *walk =
+		fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, by_name);
 
-	for (const FTSENT *entry; walk && (entry = fts_read(walk));)
+	for (FTSENT *entry; walk && (entry = fts_read(walk));) {
 		if (is_module(entry->fts_name))
-			names_add(&kernel->modules, entry->fts_path);
+			add_module(kernel, entry->fts_path);
+		else if (kernel->is_tree && is_other_build(entry))
+			fts_set(walk, entry, FTS_SKIP);
+	}
 	if (walk)
 		fts_close(walk);
-	file_read(list, 1 << 20, &kernel->built_in, &ignored);
+	read_if_there(roots[0], "modules.builtin", &kernel->built_in);
 }
 
-static int find_contents(struct kernel *kernel, struct error *error)
+static bool has_rxe(const struct kernel *kernel)
 {
-	static const char *const images[] = { "vmlinuz", "boot/vmlinuz-*",
-					      "arch/x86/boot/bzImage" };
+	return kernel_module(kernel, "rdma_rxe") ||
+	       strstr(text_str(&kernel->built_in), "/rdma_rxe.ko");
+}
 
-	for (size_t i = 0; !kernel->image && i < ARRAY_SIZE(images); i++)
-		kernel->image = path_newest(kernel->dir, images[i]);
-	if (!kernel->image)
+/* @label is the kernel as the user knows it. */
+static int find_contents(struct kernel *kernel, const char *label, struct error *error)
+{
+	find_image(kernel);
+	find_modules(kernel);
+	if (!kernel->image && (kernel->modules.count || kernel->built_in.length))
 		return error_set(
 			error, -EINVAL,
-			"%s holds no kernel image; --kernel takes a folder from 'rxefuzz kernel build', a kernel package, or a built tree",
-			kernel->dir);
-	find_modules(kernel);
-	if (!kernel_module(kernel, "rdma_rxe") &&
-	    !strstr(text_str(&kernel->built_in), "/rdma_rxe.ko"))
+			"%s holds no kernel image; if the kernel is split into packages, give its linux-base, linux-binary and linux-modules each as a --kernel",
+			label);
+	if (!kernel->image)
+		return error_set(error, -EINVAL,
+				 "%s holds no kernel image; --kernel takes " KERNEL_FORMS, label);
+	if (has_rxe(kernel))
+		return 0;
+	if (!kernel->modules.count && strstr(kernel->image, "/lib/modules/"))
 		return error_set(
-			error, -ENODEV,
-			"the kernel in %s has no rxe driver; use one with CONFIG_RDMA_RXE (Debian's generic kernels have it, the cloud ones do not), or make one with 'rxefuzz kernel build'",
-			kernel->dir);
-	return 0;
+			error, -EINVAL,
+			"%s holds no modules; give the kernel's linux-base and linux-modules packages each as a --kernel too",
+			label);
+	return error_set(
+		error, -ENODEV,
+		"the kernel in %s has no rxe driver; use one with CONFIG_RDMA_RXE (Debian's generic kernels have it, the cloud ones do not), or make one with 'rxefuzz kernel build'",
+		label);
+}
+
+int kernel_find_installed(const char *root, const char *release, struct kernel *kernel,
+			  struct error *error)
+{
+	auto_free char *image = xasprintf("%s/boot/vmlinuz-%s", root, release);
+	auto_free char *config = xasprintf("boot/config-%s", release);
+
+	*kernel = (struct kernel){ .dir = xasprintf("%s/lib/modules/%s", root, release) };
+	if (!find_image(kernel))
+		kernel->image = TAKE(image);
+	if (!kernel->config.length)
+		read_if_there(root, config, &kernel->config);
+	find_modules(kernel);
+	if (!has_rxe(kernel))
+		return error_set(error, -ENODEV, "this machine's own, %s, has no rxe driver",
+				 release);
+	return access(kernel->image, R_OK) ? error_file(error, -errno, "read", kernel->image) : 0;
+}
+
+static int find_running(struct kernel *kernel, struct error *error)
+{
+	struct utsname host;
+
+	uname(&host);
+	if (!kernel_find_installed("", host.release, kernel, error))
+		return 0;
+	return error_set(
+		error, -ENOENT,
+		"there is no default kernel: apt offers none of Debian's (on Debian, run 'apt-get update'), and %s\nPass --kernel with " KERNEL_FORMS,
+		error->text);
+}
+
+static int find_default(struct kernel *kernel, struct error *error)
+{
+	auto_free char *cache = path_cache("kernels", error);
+	auto_names packages = { 0 };
+	int err = 0;
+
+	if (!cache)
+		return -EIO;
+	kernel->dir = path_newest(cache, "linux-image-*");
+	if (!kernel->dir) {
+		apt_kernel_packages(&packages);
+		if (!packages.count)
+			return find_running(kernel, error);
+		notice("fetching %s into %s; it is unpacked there, not installed", packages.at[0],
+		       cache);
+		kernel->dir = path_join(cache, packages.at[0]);
+		err = apt_fetch(&packages, kernel->dir, error);
+	}
+	return err ?: find_contents(kernel, kernel->dir, error);
+}
+
+static bool has_image(const char *dir)
+{
+	AUTO(kernel_free) struct kernel kernel = { .dir = xstrdup(dir) };
+
+	return find_image(&kernel);
 }
 
 int kernel_find(const char *path, struct kernel *kernel, struct error *error)
 {
-	struct stat status;
+	auto_names packages = { 0 };
+	int err = 0;
 
 	*kernel = (struct kernel){ 0 };
-	if (path && stat(path, &status)) {
-		error_file(error, -errno, "read the kernel", path);
-		return -EINVAL;
-	}
 	if (!path)
-		kernel->dir = distribution_kernel(error);
-	else if (S_ISDIR(status.st_mode))
-		kernel->dir = realpath(path, NULL) ?: xstrdup(path);
+		return find_default(kernel, error);
+	if (!dir_exists(path))
+		packages = package_split(path);
+	else if (!has_image(path))
+		err = package_list(path, &packages, error);
+	if (packages.count)
+		err = err ?: package_unpack(&packages, &kernel->dir, error);
 	else
-		kernel->dir = unpacked_package(path, &status, error);
-	if (!kernel->dir)
-		return path ? -EINVAL : -EIO;
-	return find_contents(kernel, error);
+		kernel->dir = realpath(path, NULL) ?: xstrdup(path);
+	return err ?: find_contents(kernel, path, error);
 }
 
 void kernel_free(struct kernel *kernel)
@@ -128,23 +216,51 @@ void kernel_free(struct kernel *kernel)
 	free(kernel->dir);
 	free(kernel->image);
 	names_free(&kernel->modules);
+	names_free(&kernel->covered);
 	text_free(&kernel->built_in);
+	text_free(&kernel->config);
 }
 
-static bool module_is_named(const char *path, const char *name)
+char *kernel_module_name(const char *path)
 {
 	const char *file = basename(path);
+	char *name = xasprintf("%.*s", (int)strcspn(file, "."), file);
 
-	for (; *name; name++, file++)
-		if (*file != *name && !(*file && strchr("-_", *file) && strchr("-_", *name)))
-			return false;
-	return starts_with(file, ".ko");
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
 }
 
 const char *kernel_module(const struct kernel *kernel, const char *name)
 {
-	for (size_t i = 0; i < kernel->modules.count; i++)
-		if (module_is_named(kernel->modules.at[i], name))
+	auto_free char *wanted = kernel_module_name(name);
+
+	for (size_t i = 0; i < kernel->modules.count; i++) {
+		auto_free char *found = kernel_module_name(kernel->modules.at[i]);
+
+		if (streq(found, wanted))
 			return kernel->modules.at[i];
+	}
 	return NULL;
+}
+
+bool kernel_has_option(const struct kernel *kernel, const char *option)
+{
+	auto_free char *line = xasprintf("\n%s=y\n", option);
+
+	return strstr(text_str(&kernel->config), line);
+}
+
+unsigned int kernel_memory_mib(const struct kernel *kernel)
+{
+	static const char *const costly[] = { "CONFIG_KASAN", "CONFIG_KMSAN",
+					      "CONFIG_DEBUG_KMEMLEAK", "CONFIG_PROVE_LOCKING" };
+	/* A tree's modules are not stripped, and the guest keeps them in memory. */
+	unsigned int modules =
+		kernel->is_tree && kernel_has_option(kernel, "CONFIG_DEBUG_INFO") ? 512 : 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(costly); i++)
+		if (kernel_has_option(kernel, costly[i]))
+			return 1536 + modules;
+	return 512 + modules;
 }

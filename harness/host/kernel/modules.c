@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "host/kernel/content.h"
+#include "host/kernel/kernel.h"
 #include "host/kernel/steps.h"
 
 struct installation {
@@ -10,16 +11,6 @@ struct installation {
 	const char *dir;
 	const char *modules; /* lib/modules/RELEASE in it */
 };
-
-/* "drivers/infiniband/ulp/rtrs/rtrs-core" is rtrs_core to the kernel. */
-static char *module_name(const char *stem)
-{
-	char *name = xstrdup(basename(stem));
-
-	for (char *dash = name; (dash = strchr(dash, '-'));)
-		*dash = '_';
-	return name;
-}
 
 /* pahole would take longer than the rest of a small rebuild, so its results are kept. */
 static int install_btf(const struct installation *to, const char *module, const char *name,
@@ -46,7 +37,7 @@ static int install_btf(const struct installation *to, const char *module, const 
 
 static int install_module(const struct installation *to, const char *stem, struct error *error)
 {
-	auto_free char *name = module_name(stem);
+	auto_free char *name = kernel_module_name(stem);
 	auto_free char *built = xasprintf("%s/%s.ko", to->build->objects, stem);
 	auto_free char *whole = xasprintf("%s/debug/%s.ko", to->dir, name);
 	auto_free char *stripped = xasprintf("%s/kernel/%s.ko", to->modules, stem);

@@ -1,14 +1,19 @@
-/* Debian packages and other archives: fetched and unpacked, never installed. */
+/* Kernels that come as packages: one, or several that belong together. */
 #pragma once
 
-#include "base/error.h"
-#include "base/text.h"
+#include "base/file.h"
 
-/* The package that the meta-package @name depends on, or NULL. Needs no network. */
-char *package_behind(const char *name);
-/* Downloads @name into @dir, an empty folder, and returns the file's path. */
-char *package_download(const char *name, const char *dir, struct error *error);
-/* Unpacks a tarball, or the files of a .deb, into @dir, which appears whole or not at all. */
-int package_unpack(const char *archive, const char *dir, struct error *error);
-/* Appends a file, unpacked if it is compressed. */
-int package_read_file(const char *path, struct text *content, struct error *error);
+/*
+ * Adds a value of --kernel to @kernels. A package that is another part of an earlier kernel
+ * is joined to that entry, after a colon. Returns the entry.
+ */
+const char *package_join(struct names *kernels, const char *path);
+/* The files that an entry of package_join() names. */
+struct names package_split(const char *entry);
+/* Adds the kernel packages in @dir, if any. -EINVAL if they are of more than one kernel. */
+int package_list(const char *dir, struct names *files, struct error *error);
+/* Sets @dir to a folder in the cache that has the files of all the packages. */
+int package_unpack(const struct names *files, char **dir, struct error *error);
+
+#include "host/kernel/unpack.h"
+#define package_read_file unpack_file

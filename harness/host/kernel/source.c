@@ -4,11 +4,10 @@
 #include <sys/stat.h>
 
 #include "base/hash.h"
+#include "host/kernel/apt.h"
 #include "host/kernel/content.h"
-#include "host/kernel/package.h"
 #include "host/kernel/steps.h"
-
-#define PACKAGE_PREFIX "linux-source-"
+#include "host/kernel/unpack.h"
 
 static bool is_kernel_tree(const char *dir)
 {
@@ -71,11 +70,11 @@ static int use_tarball(struct build *build, const char *tarball, struct error *e
 
 	if (!dir_exists(unpacked)) {
 		notice("unpacking %s", tarball);
-		err = package_unpack(tarball, unpacked, error);
+		err = unpack_archive(tarball, unpacked, error);
 	}
 	if (err) {
 		remove(build->workspace);
-		return err == -ECHILD ? -EINVAL : err;
+		return err;
 	}
 	build->pristine = find_top(unpacked);
 	if (build->pristine)
@@ -84,47 +83,22 @@ static int use_tarball(struct build *build, const char *tarball, struct error *e
 	return not_a_kernel(build, error);
 }
 
-/* The meta-package would give the oldest of the series that the distribution offers. */
-static char *newest_package(void)
-{
-	const char *const argv[] = { "apt-cache", "pkgnames", PACKAGE_PREFIX, NULL };
-	auto_text output = { 0 };
-	const char *newest = NULL;
-	struct error ignored;
-
-	if (process_run(&(struct spawn){ .argv = argv }, deadline_in(SECONDS(60)), &output,
-			&ignored))
-		return NULL;
-
-	char *rest = output.data;
-
-	for (const char *name; (name = strsep(&rest, "\n"));)
-		if (starts_with(name, PACKAGE_PREFIX) && (!newest || strverscmp(name, newest) > 0))
-			newest = name;
-	return newest ? xstrdup(newest) : NULL;
-}
-
 static int fetch_package(const char *name, const char *dir, struct error *error)
 {
-	auto_free char *download = xasprintf("%s.download", dir);
-	auto_free char *draft = path_draft(download);
+	auto_names packages = { 0 };
 
 	notice("downloading %s", name);
-
-	auto_free char *package = package_download(name, draft, error);
-	int err = package ? package_unpack(package, dir, error) : -EIO;
-
-	dir_remove(draft);
-	return err;
+	names_add(&packages, name);
+	return apt_fetch(&packages, dir, error);
 }
 
 static int use_distribution(struct build *build, struct error *error)
 {
-	build->origin = newest_package();
+	build->origin = apt_source_package();
 	if (!build->origin)
-		return error_set(error, -ENOENT,
-				 "apt knows no " PACKAGE_PREFIX
-				 "* package; run 'apt-get update', or name a --source");
+		return error_set(
+			error, -ENOENT,
+			"there is no default source, since apt offers no linux-source package (on Debian, run 'apt-get update'); pass --source with a tree or a tarball");
 
 	auto_free char *dir = path_join(build->cache, build->origin);
 	int err = dir_exists(dir) ? 0 : fetch_package(build->origin, dir, error);
@@ -132,7 +106,7 @@ static int use_distribution(struct build *build, struct error *error)
 	if (err)
 		return err;
 
-	auto_free char *tarball = path_newest(dir, "usr/src/" PACKAGE_PREFIX "*.tar*");
+	auto_free char *tarball = path_newest(dir, "usr/src/linux-source-*.tar*");
 
 	if (!tarball)
 		return error_set(error, -ENOENT, "%s holds no source tarball; name a --source",

@@ -1,5 +1,6 @@
 #include "host/options/options.h"
 
+#include "host/kernel/package.h"
 #include "triage/judge/known.h"
 
 enum {
@@ -24,7 +25,7 @@ static const struct {
 	    0 } },
 	{ WITH_GUEST,
 	  { "kernel", OPTION_KERNEL, "PATH", 0,
-	    "A folder from 'kernel build', a kernel package, or a built tree (default: the distribution's kernel)",
+	    "A folder from 'kernel build', a built tree, a folder of kernel packages, or a package; repeat it for a split kernel's packages (default: the distribution's kernel)",
 	    0 } },
 	{ WITH_GUEST,
 	  { "rdma-core", OPTION_RDMA_CORE, "PREFIX", 0,
@@ -97,8 +98,7 @@ static error_t parse_shared(int key, char *value, struct argp_state *state)
 		options->work = value;
 		return 0;
 	case OPTION_KERNEL:
-		names_add(&options->kernels, value);
-		options->guest.kernel = options_path(value);
+		options->guest.kernel = options_path(package_join(&options->kernels, value));
 		return 0;
 	case OPTION_RDMA_CORE:
 		names_add(&options->rdma_cores, value);

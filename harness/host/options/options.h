@@ -11,7 +11,7 @@
 struct options {
 	const char *work;
 	struct guest_options guest;
-	/* Every value of --kernel and --rdma-core; guest has the last of each. */
+	/* Each kernel and each rdma-core that was named; guest has the last of each. */
 	struct names kernels, rdma_cores;
 	const char *known_path;
 	struct names known;

@@ -1,6 +1,6 @@
 #include "host/symbols/map.h"
 
-#include "host/kernel/package.h"
+#include "host/kernel/unpack.h"
 #include "host/symbols/binary.h"
 #include "wire/place.h"
 
@@ -64,7 +64,7 @@ struct code_map code_map_read(const struct image *image, size_t unit)
 	struct code_map map = { .path = unit_path(image, unit) };
 	struct error ignored;
 
-	if (!map.path || package_read_file(map.path, &map.file, &ignored))
+	if (!map.path || unpack_file(map.path, &map.file, &ignored))
 		return map;
 	elf_version(EV_CURRENT);
 
