@@ -1,4 +1,4 @@
-/* Buries a forgotten object in each of the fuzzer's own scenarios, and checks what is left. */
+/* Hides a forgotten object in generated scenarios, minimizes each, and checks the result. */
 #include "triage/minimize/minimize.h"
 
 #include <signal.h>
@@ -39,7 +39,7 @@ static bool bury_leak(struct generator *generator, struct scenario *scenario)
 	return true;
 }
 
-/* Draws until the guest sees that leak and nothing else. */
+/* Generates scenarios until one gives that leak and no other finding. */
 static struct scenario draw(struct runner *runner, uint64_t seed)
 {
 	struct generator generator = { .rng = { .seed = seed },
@@ -62,7 +62,10 @@ static struct scenario draw(struct runner *runner, uint64_t seed)
 	}
 }
 
-/* Whether the result gives the finding without call @removed, which may be past its end. */
+/*
+ * Whether the result still gives the finding without call @removed. An index past the end removes
+ * nothing.
+ */
 static bool shows(const struct minimizer *minimizer, size_t removed)
 {
 	auto_scenario scenario = scenario_copy(&minimizer->best);

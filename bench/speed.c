@@ -9,7 +9,7 @@
 #define ROUNDS 20
 #define PASSES 5
 #define DEATHS 5
-/* Enough for the tracer to have let go of what the corpus reaches. */
+/* After this many passes, the tracer no longer traces the functions that the corpus reaches. */
 #define WARMING_PASSES 2
 
 struct bench {
@@ -27,7 +27,7 @@ static _Noreturn void give_up(const struct bench *bench)
 	exit(125);
 }
 
-/* All that a worker does for an input, but for choosing it. False if it was not plainly clean. */
+/* Does a worker's work for one input, except choosing it. Returns true if the run was clean. */
 static bool run_checked(struct bench *bench, const struct scenario *scenario)
 {
 	static uint8_t counters[FEATURE_COUNT];
@@ -82,8 +82,8 @@ static void time_pass(struct bench *bench, micros *checked, micros *bare)
 	}
 }
 
-/* From a guest's death, or from nothing, to the end of the next iteration. */
-static double time_return(struct bench *bench)
+/* Kills the guest, if there is one, and returns the seconds until the next iteration ends. */
+static double time_recovery(struct bench *bench)
 {
 	micros start = clock_now();
 	uint64_t losses = bench->machine.losses;
@@ -119,11 +119,11 @@ int main(void)
 		time_pass(&bench, &checked, &bare);
 	}
 	for (int death = 0; death < DEATHS; death++)
-		back += time_return(&bench) / DEATHS;
+		back += time_recovery(&bench) / DEATHS;
 	guest_stop(&bench.machine.guest);
 	bench.machine.guest.cannot_snapshot = true;
 
-	double cold = time_return(&bench);
+	double cold = time_recovery(&bench);
 	double iterations = (double)bench.count * ROUNDS * PASSES * SECONDS(1);
 
 	printf("{\"scenarios\": %zu, \"checked\": %.1f, \"bare\": %.1f, \"back\": %.2f, \"cold\": %.2f}\n",

@@ -34,7 +34,7 @@ start_campaign() {
 	eventually 300 has_corpus 10
 }
 
-# campaign ARGS...: a whole one, which may have met real bugs.
+# campaign ARGS...: runs a campaign to its end. It may find real bugs.
 campaign() {
 	local status=0
 	timeout -k 5 "${DEADLINE:-600}" "$RXEFUZZ" fuzz --vms 1 --confirm-only --json "$@" >out 2>err ||
@@ -42,7 +42,7 @@ campaign() {
 	[ "$status" -le 1 ] || fail "exit $status: fuzz $*"
 }
 
-# with_corpus WORK SEED...: puts those of the seeds into the work folder's corpus.
+# with_corpus WORK SEED...: copies the named seeds into the work folder's corpus.
 with_corpus() {
 	local seed
 	mkdir -p "$1/corpus"

@@ -29,7 +29,7 @@ handshake() {
 }
 
 # stop_at NAME CALL TEXT [ADDRESS_SUFFIX]: writes NAME.rxe. It is the handshake up to the line
-# that has CALL, with TEXT behind that, and then standard input.
+# that has CALL, with TEXT appended to that line, followed by standard input.
 stop_at() {
 	{
 		handshake "${4:-}" | awk -v call="$2" -v text="$3" \
@@ -43,7 +43,7 @@ connected() {
 	stop_at "$1" 'expect(server_ch, event=established)' ''
 }
 
-# silent SIDE: a line that holds if no event waits for the client or the server.
+# silent SIDE: prints a line that checks that no event is pending for the client or the server.
 silent() {
 	echo "expect($1_ch, event=established, timeout=0) # -> timeout"
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Writes scenarios for the tests of the verbs ops, and holds their calls to their annotations.
+# Writes scenarios for the tests of the verbs ops, and checks each call against its annotation.
 
 ALL_ACCESS='local_write|remote_write|remote_read|remote_atomic|mw_bind'
 
@@ -13,7 +13,7 @@ objects() {
 	EOF
 }
 
-# ready QP [PATH]: takes it to RTS, connected to itself unless PATH says otherwise.
+# ready QP [PATH]: moves the QP to RTS, connected to itself unless PATH says otherwise.
 ready() {
 	cat <<-EOF
 		ibv_modify_qp($1, qp_state=init)
@@ -30,7 +30,7 @@ with_device() {
 	} >"$1.rxe"
 }
 
-# with_pair NAME TYPE [ARGUMENT]: also qp, and on the other device peer, peer_pd and so on.
+# with_pair NAME TYPE [ARGUMENT]: with_device, plus qp, and peer, peer_pd etc. on the other device.
 with_pair() {
 	local arguments="type=$2, max_inline_data=64${3:+, $3}"
 	{

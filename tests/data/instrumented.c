@@ -1,4 +1,4 @@
-/* Stands in front of the real librdmacm, to be built with coverage instrumentation. */
+/* A wrapper around the real librdmacm, which the tests build with coverage instrumentation. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>

@@ -6,7 +6,7 @@
 KILLS=50
 RANDOM=${RXEFUZZ_SEED:-1}
 
-# Every process that the campaigns have started carries the mark, orphans too.
+# Every process of a campaign has RXEFUZZ_TEST_MARK in its environment, even an orphan.
 marked() {
 	{ grep -lsazxF "RXEFUZZ_TEST_MARK=$PWD" /proc/[0-9]*/environ || true; } | cut -d/ -f3
 }
@@ -29,7 +29,7 @@ start() {
 		--sync-every 2s --empty-corpus >>out 2>>err &
 	campaign=$!
 	kill_jobs_at_exit
-	# Past the replay, so that the kills meet files as they are written.
+	# Wait until the replay is over, so that the kills interrupt files being written.
 	eventually 300 has_corpus "$(($(grep -c work/corpus checked) + 3))"
 }
 
@@ -58,7 +58,7 @@ test_fifty_kills_lose_nothing_and_leave_no_process() {
 	: >checked
 	start libfuzzer
 	for ((kill = 1; kill <= KILLS; kill++)); do
-		# The moment is what is random here; nothing waits for this.
+		# This sleep only picks a random moment; it synchronises nothing.
 		sleep "$((RANDOM % 2)).$((RANDOM % 10))"
 		stored >before
 		case $((kill % 5)) in
@@ -81,7 +81,7 @@ test_fifty_kills_lose_nothing_and_leave_no_process() {
 	check_nothing_is_lost_or_damaged
 	has_corpus 30
 	echo "kept $(grep -c work/corpus after) inputs and $(grep -c work/findings after) findings"
-	# A guest that was killed from outside has no bug.
+	# Killing a guest from outside must not produce a finding.
 	rxefuzz 0 findings
 	lacks out "guest"
 }

@@ -12,7 +12,7 @@ cmake -S "$ROOT" -B "$SANITIZED" -G Ninja -DCMAKE_C_COMPILER=clang -DRXEFUZZ_TES
 	-DCMAKE_C_FLAGS='-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all' >/dev/null &&
 	cmake --build "$SANITIZED" --target fuzz-parsers >/dev/null || exit 1
 
-# fuzz PARSER: from the inputs in ./seeds, and those that once broke it.
+# fuzz PARSER: starts from the inputs in ./seeds and from the parser's regression inputs.
 fuzz() {
 	mkdir -p seeds
 	cp "$ROOT/tests/data/broke-parsers/$1"-* seeds/ 2>/dev/null || true

@@ -9,13 +9,13 @@ DATA=$ROOT/tests/data/watch
 export PATH=$BUILD:$PATH
 exec </dev/null
 
-# pair CODE SERVER CLIENT: both run to success under watch.
+# pair CODE SERVER CLIENT: both programs succeed under watch, and watch exits with CODE.
 pair() {
 	rxefuzz "$1" watch --json --timeout 5m -- "$DATA/pair" "$2" "$3"
 	json '.exit_status == 0'
 }
 
-# Each finding of the JSON in the file out comes back from the command that it prints.
+# Checks that each finding in the file "out" is reproduced by its own replay command.
 replay_findings() {
 	local id command
 	jq -r '.findings[] | "\(.id) \(.replay)"' out >replays

@@ -15,7 +15,7 @@ listener() {
 	EOF
 }
 
-# client [PORT_SPACE]: it has a route and a QP.
+# client [PORT_SPACE]: prints the lines that give a client a route and a QP.
 client() {
 	cat <<-EOF
 		client_ch = rdma_create_event_channel()
@@ -28,7 +28,7 @@ client() {
 	EOF
 }
 
-# after_request NAME [PORT_SPACE]: standard input goes on where the request has come as server.
+# after_request NAME [PORT_SPACE]: a request has arrived as the id "server"; standard input follows.
 after_request() {
 	{
 		listener "${2:-}"
@@ -165,7 +165,7 @@ test_the_survivor_hears_of_a_peer_that_is_killed_at_each_step() {
 		fi
 		printf '%s\n' "${@:4}" 'kill(peer)' "expect($1_ch, event=$3)"
 	}
-	# Until it has accepted, the server hears nothing.
+	# The server gets no event until it has accepted.
 	survivor server request rejected "$request" | sed '$s/)$/, timeout=200) # -> timeout/' >req.rxe
 	survivor server request rejected "$request" "$accept" >after-rep.rxe
 	survivor server accept disconnected "$request" "$accept" 'expect(server_ch)' >after-rtu.rxe

@@ -3,7 +3,7 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-# printed TEXT: the program's own output, in the JSON of the file out, has it.
+# printed TEXT: checks that the reproducer's output, in the JSON file "out", contains TEXT.
 printed() {
 	jq -r .run.printed out >printed
 	contains printed "$1"
@@ -16,7 +16,7 @@ verified() {
 	contains bug.c 'Verified: it showed the bug in 1 of 1 fresh guests'
 }
 
-# mended SED-SCRIPT: with that edit to bug.c the program finds nothing.
+# mended SED-SCRIPT: checks that bug.c finds nothing after that edit.
 mended() {
 	sed -E "$1" bug.c >mended.c
 	if cmp -s bug.c mended.c; then fail "the edit changed nothing: $1"; fi

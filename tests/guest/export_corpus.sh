@@ -1,5 +1,5 @@
 #!/bin/bash
-# The C of every seed, compiled and run in a guest, against the executor.
+# Exports every seed, runs the C in a guest, and compares its results with the executor's.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 

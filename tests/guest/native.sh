@@ -1,5 +1,5 @@
 #!/bin/bash
-# --native, with a guest as the machine. It is never tried on the host.
+# Tests --native inside a guest, never on the host.
 # The lines are for the guest's shell to expand.
 # shellcheck disable=SC2016
 # shellcheck source=tests/lib.sh

@@ -3,7 +3,7 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-# around LINE...: those lines, among calls that have no part in them.
+# around LINE...: prints those lines, surrounded by unrelated calls.
 around() {
 	printf '%s\n' 'ctx = ibv_open_device(dev=1)' 'pd = ibv_alloc_pd(ctx)' \
 		'cq = ibv_create_cq(ctx, cqe=99)' "$@" 'ibv_query_port(ctx)'

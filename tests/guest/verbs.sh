@@ -227,7 +227,7 @@ test_a_window_opens_and_closes() {
 
 test_wrong_keys_and_ranges_complete_in_error_and_move_nothing() {
 	local status flaw
-	# Of a local error, Linux 6.12 reports only that the request was flushed.
+	# For a local error, Linux 6.12 reports only that the request was flushed.
 	while read -r status flaw; do
 		with_pair "${flaw//[^a-z0-9]/}" rc <<-EOF
 			mr_fill(mr, length=4096)

@@ -13,7 +13,7 @@ cc -g -o "$BIN/programs" "$DATA/programs.c" -libverbs -lrdmacm -pthread || exit 
 export PATH=$BIN:$PATH
 exec </dev/null
 
-# leaked RESOURCE OP FRAME: some finding blames the caller for it, with that frame on its stack.
+# leaked RESOURCE OP FRAME: checks that a finding blames the caller for this leak and stack frame.
 leaked() {
 	json "any(.findings[] | select(.blame == \"caller\") | .leaked[];
 		.resource == \"$1\" and .made_by.op == \"$2\" and any(.made_by.stack[]; test(\"$3\")))"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Links, addresses, devices and the driver go and come back, also under live objects.
+# Removes and restores links, addresses, devices and the driver, also while objects use them.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/connection_lib.sh

@@ -43,7 +43,7 @@ browse() {
 	mv out dom
 }
 
-# page XPATH: it is true of that page.
+# page XPATH: checks that the expression is true of the loaded page.
 page() {
 	[ "$(xmllint --html --xpath "boolean($1)" dom 2>/dev/null)" = true ] || fail "not true: $1"
 }

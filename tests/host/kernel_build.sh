@@ -7,7 +7,7 @@ XDG_CACHE_HOME=$(mktemp -d)
 export XDG_CACHE_HOME
 trap 'rm -rf "$XDG_CACHE_HOME"' EXIT
 
-# Enough of a tree to be taken for Linux. Its make fails.
+# Makes a minimal tree that passes for Linux, but whose make fails.
 make_tree() {
 	mkdir -p linux/mm linux/drivers/infiniband/core
 	touch linux/Kconfig linux/mm/Makefile linux/drivers/infiniband/Makefile

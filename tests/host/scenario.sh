@@ -10,7 +10,7 @@ ch = rdma_create_event_channel()
 id = rdma_create_id(ch, ps=udp)
 alone = rdma_create_id()'
 
-# reads_as_clean COMMAND...: the command turns the clean file into one that means the same.
+# reads_as_clean COMMAND...: checks that the clean file means the same after the command edits it.
 reads_as_clean() {
 	echo "$CLEAN" | "$@" >variant.rxe
 	if echo "$CLEAN" | cmp -s - variant.rxe; then fail "changes nothing: $*"; fi
@@ -18,7 +18,7 @@ reads_as_clean() {
 	[ "$(cat out)" = "$CLEAN" ] || fail "misread after: $*"
 }
 
-# refused LINE CAUSE: as line 7, after the clean file.
+# refused LINE CAUSE: checks that LINE, appended to the clean file as line 7, is refused for CAUSE.
 refused() {
 	printf '%s\n%s\n' "$CLEAN" "$1" >bad.rxe
 	rxefuzz 2 fmt bad.rxe

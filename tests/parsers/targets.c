@@ -1,4 +1,4 @@
-/* libFuzzer targets for all that reads untrusted bytes. RXEFUZZ_PARSER names the one to run. */
+/* libFuzzer targets for every parser of untrusted bytes. RXEFUZZ_PARSER names the one to run. */
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -20,7 +20,7 @@ struct bytes {
 	size_t left;
 };
 
-/* Past the end there are zeros. */
+/* Consumes @size bytes of the input, padded with zeros at its end. */
 static void take(struct bytes *bytes, void *to, size_t size)
 {
 	size_t there = MIN(size, bytes->left);
@@ -54,7 +54,7 @@ static void read_scenario(struct bytes bytes)
 		check_round_trip(&scenario);
 }
 
-/* What a worker does with an engine's input. */
+/* Treats the bytes as a worker treats an engine's input. */
 static void read_input(struct bytes bytes)
 {
 	struct generator generator = { .rng.seed = XXH64(bytes.at, bytes.left, 0),
@@ -80,7 +80,7 @@ static void put(const char *name, const char *bytes, size_t length)
 	CHECK(!file_write_fd(fd, bytes, length));
 }
 
-/* The files of a finding's folder, with a NUL between them. */
+/* Treats the bytes as the files of a finding's folder, separated by NULs. */
 static void read_finding(struct bytes bytes)
 {
 	static const char *const names[] = {
@@ -149,7 +149,7 @@ static void read_report(struct bytes *bytes)
 	site_map_free(sites);
 }
 
-/* What a watched program's library tells. */
+/* Treats the bytes as the events that the preloaded library of 'watch' sends. */
 static void read_journal(struct bytes *bytes)
 {
 	static struct event event;
@@ -158,7 +158,7 @@ static void read_journal(struct bytes *bytes)
 	for (micros now = 1; bytes->left; now++) {
 		take(bytes, &event.head, sizeof(event.head));
 		take(bytes, event.text, 8);
-		/* As its reader does. */
+		/* The real reader terminates this string too. */
 		event.head.op[sizeof(event.head.op) - 1] = '\0';
 		ledger_enter(&ledger, &event, now);
 	}

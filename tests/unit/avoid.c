@@ -1,4 +1,4 @@
-/* Steering a campaign away from what it has already met. */
+/* How a campaign steers away from the findings that it already has. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>

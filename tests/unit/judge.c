@@ -1,4 +1,4 @@
-/* From a guest's report to findings, and what a hostile guest can do to that. */
+/* How a guest's report becomes findings, also when the report is corrupt. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -148,7 +148,7 @@ static void a_run_that_never_ended_is_not_clean(void **state MAYBE_UNUSED)
 	}
 }
 
-/* Mostly small numbers, so that some indexes are in range. */
+/* Overwrites bytes at random, mostly with small numbers so that some indexes stay in range. */
 static void scribble(struct rng *rng, uint8_t *bytes, size_t size)
 {
 	for (size_t i = 0; i < size; i++)

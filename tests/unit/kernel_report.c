@@ -14,7 +14,7 @@
 	" guilty.isra.0.cold+0x5/0x9 [rdma_rxe]\n caller+0x5/0x9 [ib_uverbs]\n </TASK>\n" \
 	"---[ end trace 0000000000000000 ]---\n"
 
-/* The titles of all reports, a line each; "!" marks the fatal ones. */
+/* @expected has the title of each report in @log on its own line; "!" marks a fatal one. */
 static void expect_titles(const char *log, const char *expected)
 {
 	auto_text titles = { 0 };

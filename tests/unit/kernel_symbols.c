@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-/* Like a module, a relocatable object. Each line is one byte of code. */
+/* A relocatable object, as a kernel module is. Each source line is one byte of code. */
 static const char source[] = ".text\n"
 			     ".type first, @function\n"
 			     "first: nop\n"

@@ -40,7 +40,7 @@ static int run(struct runner *runner, const struct scenario *scenario, unsigned 
 	struct fake *fake = (struct fake *)runner;
 	auto_text text = { 0 };
 
-	/* Whatever is tried must be fit to be written out. */
+	/* Every candidate must print as a valid scenario. */
 	scenario_print(scenario, &text);
 
 	auto_scenario again = parsed(text_str(&text));
@@ -71,7 +71,7 @@ static size_t steps_taken(const struct fake *fake, const struct scenario *scenar
 	return taken;
 }
 
-/* A part of the steps gives another finding, to which a careless minimizer would slide. */
+/* A subset of the steps gives a different finding, which the minimizer must not settle for. */
 static void judge_steps(struct fake *fake, const struct scenario *scenario, struct verdict *verdict)
 {
 	size_t taken = steps_taken(fake, scenario);
@@ -218,7 +218,7 @@ static void one_of_several_findings_can_be_chosen(void **state MAYBE_UNUSED)
 	assert_null(minimizer_finding(&minimizer));
 }
 
-/* A cold process has two points more, before the three that any has. */
+/* Every process has three fault points; a cold one has two more before them. */
 static void judge_site(struct fake *fake, const struct scenario *scenario, struct verdict *verdict)
 {
 	const struct call *call = find(scenario, "ibv_alloc_pd");
@@ -273,7 +273,7 @@ static void arguments_become_plain_and_waits_get_their_deadline_back(void **stat
 			"ibv_poll_cq(cq)\n");
 }
 
-/* Without the CQ, every third run gives it. */
+/* Without the CQ, only every third run gives the finding. */
 static void judge_race(struct fake *fake, const struct scenario *scenario, struct verdict *verdict)
 {
 	if (find(scenario, "ibv_alloc_pd") &&

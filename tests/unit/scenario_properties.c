@@ -58,7 +58,7 @@ static void assert_same_call(const struct call *a, const struct call *b)
 	}
 }
 
-/* All that must hold of whatever an engine is given. */
+/* Checks the invariants of every scenario that an engine is given. */
 static void assert_fit_to_run(const struct scenario *scenario)
 {
 	auto_text text = { 0 }, again = { 0 };
@@ -212,7 +212,7 @@ static void damaged_text_is_refused_by_line_or_read_whole(void **state MAYBE_UNU
 	}
 }
 
-/* How many of the calls after @threaded run beside it. */
+/* Returns how many of the calls in @later run concurrently with the call @threaded. */
 static size_t overlapping(const char *threaded, const char *later)
 {
 	auto_free char *text =

@@ -12,7 +12,10 @@
 
 #include <cmocka.h>
 
-/* A letter for each run: clean, finding, untested, refused for want of a feature, or error. */
+/*
+ * A scripted runner. Each letter is one run's outcome: clean, finding, untested, refused for a
+ * missing feature, or error.
+ */
 struct script {
 	struct runner runner;
 	const char *next;

@@ -31,7 +31,7 @@ int main(int argc, char **argv)
 	void **devices = find("ibv_get_device_list")(NULL);
 	void *context = find("ibv_open_device")(devices[0]);
 
-	/* The C library's own dlsym() is one way past every wrapper. */
+	/* Calling the C library's own dlsym() bypasses every wrapper. */
 	if (strcmp(argv[1], "unseen") == 0) {
 		void *(*plain_dlsym)(void *, const char *) =
 			dlsym(dlopen("libc.so.6", RTLD_NOW), "dlsym");

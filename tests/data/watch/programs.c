@@ -1,5 +1,7 @@
-/* Small programs for 'rxefuzz watch', chosen by the first argument. "mended" as the second mends
- * them. */
+/*
+ * Small programs for 'rxefuzz watch'. The first argument chooses one; a second argument, "mended",
+ * runs it without its bug.
+ */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
@@ -133,7 +135,7 @@ static int thread(struct ibv_pd *pd)
 	return !cq || (mended && ibv_destroy_cq(cq));
 }
 
-/* The child also has its parent's objects when it exits, and those are not its leak. */
+/* The child inherits its parent's objects, which must not count as the child's leak. */
 static int forked(struct ibv_pd *pd)
 {
 	int status = 1;
@@ -158,7 +160,7 @@ static int replaced(struct ibv_pd *pd)
 	return execlp("true", "true", NULL);
 }
 
-/* Mended, it keeps a working set that it has built up at the start. */
+/* The mended version builds up a working set at the start, and then stays level. */
 static int endless(struct ibv_pd *pd)
 {
 	for (int round = 0;; round++) {
