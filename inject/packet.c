@@ -1,9 +1,12 @@
 /* The fault layer for connection messages. A fault stays armed until the scenario ends. */
+#include <sys/socket.h>
+
 #include "guest/world/idle.h"
 #include "guest/world/native.h"
 #include "inject/layer.h"
 #include "inject/packet_relay.h"
 #include "scenario/capability.h"
+#include "scenario/network.h"
 
 static int relay = -1;
 /* In the order in which the relay got them. */

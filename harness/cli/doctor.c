@@ -11,17 +11,6 @@ static const struct usage usage = {
 	.groups = WITH_WORK | WITH_GUEST | WITH_JSON,
 };
 
-static const struct {
-	enum capability bit;
-	const char *name;
-} abilities[] = {
-	{ CAN_FAIL_KALLOC, "kernel-faults" },
-	{ CAN_FAULT_PACKETS, "packet-faults" },
-	{ CAN_CHANGE_LINKS, "link-changes" },
-	{ CAN_EXPORT_DMABUF, "dma-buf" },
-	{ CAN_USE_RNBD, "rnbd" },
-};
-
 static void add_row(FILE *out, json_t *list, const char *name, const char *status,
 		    const char *detail)
 {
@@ -40,11 +29,12 @@ static void describe_guest(FILE *out, const struct guest *guest, json_t *facts)
 
 	print_plain(out, "kernel     %s (%s)\nrdma-core  %s\naccel      %s\n\nThe guest\n",
 		    guest->hello.release, guest->plan.kernel, guest->image.libraries.at[0], accel);
-	for (size_t i = 0; i < ARRAY_SIZE(abilities); i++) {
-		bool has = guest->hello.capabilities & abilities[i].bit;
+	for (uint32_t bit = 1; bit; bit <<= 1) {
+		bool has = guest->hello.capabilities & bit;
 
-		add_row(out, list, abilities[i].name, has ? "supported" : "unsupported",
-			has ? "" : capability_cure(abilities[i].bit));
+		if (capability_name(bit))
+			add_row(out, list, capability_name(bit), has ? "supported" : "unsupported",
+				has ? "" : capability_cure(bit));
 	}
 	json_object_update_new(facts, json_pack("{s:o, s:s, s:o}", "kernel",
 						json_plain(guest->hello.release), "accel", accel,

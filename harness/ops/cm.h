@@ -4,6 +4,7 @@
 #include <rdma/rdma_cma.h>
 #include <rdma/rdma_verbs.h>
 
+#include "ops/shared/support.h"
 #include "ops/verbs.h"
 
 FAMILY(cm, LIBRDMACM);
@@ -48,18 +49,10 @@ CONSTANTS(cm_events, RDMA_CM_EVENT_, ADDR_RESOLVED, ADDR_ERROR, ROUTE_RESOLVED, 
 #define PORT(name, usual) RANGE(name, usual, 0, 65535)
 #define PRIVATE_DATA RANGE(private_data_len, 0, 0, 255)
 
-/* For guards and afterthoughts. */
+/* For SKIP_IF and THEN. */
 #define HANDLE(name) (step->call->args[name##_at])
 #define ID_IS(name, bits) (OBJECT(name)->state & (bits))
 #define BLOCKS_IF_SYNC(name) BLOCKS_IF(ID_IS(name, ID_SYNC))
 /* A QP that may be attached to a group cannot be destroyed, and librdmacm would not say so. */
 #define QP_IS_JOINED(name) \
 	((name)->qp && objects_attachment(step->objects, step->call, &membership_kind) != NO_HANDLE)
-
-/* What every connection message carries, as far as its length goes. No byte is 0. */
-static inline const uint8_t *private_bytes(uint8_t storage[255])
-{
-	for (int i = 0; i < 255; i++)
-		storage[i] = (uint8_t)(255 - i);
-	return storage;
-}

@@ -2,7 +2,7 @@
 #include <netdb.h>
 
 #include "ops/cm.h"
-#include "ops/cm_address.h"
+#include "ops/shared/cm_address.h"
 
 #define OP_FAMILY endpoint_family
 

@@ -1,7 +1,7 @@
 /* Taking and acknowledging the connection manager's events. */
 #include "guest/world/idle.h"
 #include "ops/cm.h"
-#include "ops/support.h"
+#include "ops/shared/support.h"
 
 #define OP_FAMILY cm_family
 

@@ -1,6 +1,6 @@
 /* Event channels and ids, up to the point where a connection can be asked for. */
 #include "ops/cm.h"
-#include "ops/support.h"
+#include "ops/shared/support.h"
 
 #define OP_FAMILY cm_family
 

@@ -1,7 +1,7 @@
 /* Multicast groups. Destroying an id leaves them, so a membership ends with its id. */
 #include "ops/cm.h"
-#include "ops/support.h"
-#include "ops/verbs_address.h"
+#include "ops/shared/support.h"
+#include "ops/shared/verbs_address.h"
 
 #define OP_FAMILY multicast_family
 

@@ -1,6 +1,6 @@
 /* What librdmacm tells without asking the kernel. A differing answer reads as ENOMSG. */
 #include "ops/cm.h"
-#include "ops/cm_address.h"
+#include "ops/shared/cm_address.h"
 
 #define OP_FAMILY cm_family
 

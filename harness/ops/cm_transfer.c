@@ -1,7 +1,7 @@
 /* The shorthands of rdma_verbs.h for moving data over an id. Each calls its vector form. */
 #include "ops/cm.h"
-#include "ops/support.h"
-#include "ops/verbs_buffer.h"
+#include "ops/shared/support.h"
+#include "ops/shared/buffer.h"
 
 #define OP_FAMILY endpoint_family
 

@@ -15,11 +15,21 @@
 #include "ops/expand.h"
 #include "scenario/address.h"
 #include "scenario/capability.h"
+#include "scenario/kernel_user.h"
 
 /* Shared by every file that includes the definition. */
 #define SHARED __attribute__((weak))
 
 #define FAMILY(name, library) SHARED const struct family name##_family = { #name, library }
+
+/* A row of the table of in-kernel users. Further fields of struct kernel_user follow. */
+#define KERNEL_USER(user, set_up_function, tear_down_function, ...)                             \
+	static const struct kernel_user user##_user = { .name = #user,                          \
+							.set_up = GUEST_ONLY(set_up_function),  \
+							.tear_down =                            \
+								GUEST_ONLY(tear_down_function), \
+							__VA_ARGS__ };                          \
+	REGISTER(rxefuzz_kernel_users, struct kernel_user, user##_user)
 
 /* After the prefix of generated names come further fields of struct kind. */
 #define KIND(kind_name, type, name_prefix, ...)                                         \

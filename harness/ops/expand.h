@@ -84,8 +84,10 @@
 #define ZERO_AFTER(...) ((__VA_ARGS__), 0)
 
 #ifdef OP_ROWS_ONLY
+#define GUEST_ONLY(function) NULL
 #define OP_CODE(name)
 #else
+#define GUEST_ONLY(function) function
 #define OP_CODE(name) \
 	.skips = skips_##name, .blocks = blocks_##name, .call = call_##name, .then = then_##name,
 #endif

@@ -1,8 +1,13 @@
+# What the ops' bodies share calls rdma-core, so only the guest links it.
+find_sources(shared_op_sources harness/ops/shared)
+target_sources(ops PRIVATE ${shared_op_sources})
+
 # `rxefuzz export` copies the ops' own text into a reproducer, so the host carries that text.
 file(GLOB carried CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-  harness/ops/*.[ch] triage/export/kit/*.c harness/base/util.h harness/guest/world/*.h
+  harness/ops/*.[ch] harness/ops/shared/*.[ch] triage/export/kit/*.c harness/base/util.h harness/guest/world/*.h
   harness/scenario/address.h harness/scenario/network.h
-  harness/wire/probe_abi.h inject/syscall.c inject/packet_relay.h)
+  harness/wire/probe_abi.h inject/syscall.c inject/packet_relay.[ch]
+  harness/guest/world/change.c harness/guest/world/netlink.c harness/guest/world/rnbd.c)
 set(embeds "")
 set(rows "")
 foreach(path IN LISTS carried)

@@ -7,7 +7,7 @@
 
 #include "ops/cm.h"
 #include "ops/process.h"
-#include "ops/support.h"
+#include "ops/shared/support.h"
 
 #define OP_FAMILY process_family
 

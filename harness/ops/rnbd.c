@@ -1,13 +1,24 @@
 /* The kernel's own RDMA client and server, rtrs, driven through the block device on top of them. */
-#include "ops/rnbd.h"
-
 #include "guest/world/rnbd.h"
-#include "host/generate/recipe.h"
-#include "ops/support.h"
+#include "ops/shared/support.h"
+#include "ops/define.h"
 
 FAMILY(rnbd, NULL);
 
 #define OP_FAMILY rnbd_family
+
+KIND(rnbd_disk, int, "disk", .flags = KIND_DESCRIPTOR);
+
+#define CAN_USE_RNBD KERNEL_USER_CAPABILITY(0)
+
+/* With the server's default options each session would take 64 MiB. */
+KERNEL_USER(
+	rnbd, rnbd_is_ready, rnbd_unmap_all, .capability = CAN_USE_RNBD,
+	.cure = "this kernel has no rnbd; make one with 'rxefuzz kernel build' and pass it as --kernel",
+	.modules = { { "rtrs_server", "sess_queue_depth=8 max_chunk_size=16384" },
+		     { "rnbd_server", NULL },
+		     { "rnbd_client", NULL } },
+	.waits_for_peer = &rnbd_disk_kind);
 
 /* rtrs notices a dead peer by its heartbeats, after up to 36 s. */
 #define OVER_RTRS .requires = CAN_USE_RNBD, .gives_up_ms = 45000, .weight = 1
@@ -54,14 +65,4 @@ OP(rnbd_read, RETURNS(returned_errno), USES(rnbd_disk, disk), SECTORS, RANGE(fil
    ROW(OVER_RTRS))
 {
 	return rnbd_transfer(disk, 0, sector, count, fill);
-}
-
-RECIPE(block_device, 4)
-{
-	text_printf(out, "disk = rnbd_map(%s%s)\n",
-		    ONE_OF(rng, "dst=dev1", "dst=dev1", "dst=dev0", "src=dev0_v6, dst=dev1_v6"),
-		    ONE_OF(rng, "", "", "", ", paths=2", ", nr_poll_queues=1"));
-	text_puts(out, ONE_OF(rng, "", "rnbd_read(disk)\n",
-			      "rnbd_write(disk, fill=7)\nrnbd_read(disk, fill=7)\n"));
-	text_puts(out, "rnbd_unmap(disk)\n");
 }

@@ -2,7 +2,7 @@
 #include <netinet/tcp.h>
 
 #include "ops/rs.h"
-#include "ops/support.h"
+#include "ops/shared/support.h"
 
 #define OP_FAMILY rsocket_family
 

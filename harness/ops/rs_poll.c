@@ -4,7 +4,7 @@
 
 #include "guest/world/idle.h"
 #include "ops/rs.h"
-#include "ops/support.h"
+#include "ops/shared/support.h"
 
 #define OP_FAMILY rsocket_family
 

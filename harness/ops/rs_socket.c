@@ -1,6 +1,6 @@
 /* An rsocket's life: making it, connecting it and closing it. */
 #include "guest/exec/threads.h"
-#include "ops/cm_address.h"
+#include "ops/shared/cm_address.h"
 #include "ops/rs.h"
 
 #define OP_FAMILY rsocket_family

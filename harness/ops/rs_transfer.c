@@ -2,7 +2,7 @@
  * Moving bytes over rsockets. Each byte follows from its place in the stream, so the receiver
  * checks them: a wrong one reads as EBADMSG, and the end of the stream as ENODATA.
  */
-#include "ops/cm_address.h"
+#include "ops/shared/cm_address.h"
 #include "ops/rs.h"
 
 #define OP_FAMILY rsocket_family

@@ -1,6 +1,6 @@
 /* Address handles. */
-#include "ops/verbs_address.h"
-#include "ops/verbs_buffer.h"
+#include "ops/shared/verbs_address.h"
+#include "ops/shared/buffer.h"
 
 #define OP_FAMILY verbs_family
 

@@ -1,5 +1,5 @@
 /* Atomic operations through ibv_qp_ex. The first two put the word's old value into mr. */
-#include "ops/verbs_batch.h"
+#include "ops/shared/batch.h"
 
 #define OP_FAMILY atomic_family
 

@@ -1,5 +1,5 @@
 /* Sends, reads, writes, windows and flushes through ibv_qp_ex. */
-#include "ops/verbs_batch.h"
+#include "ops/shared/batch.h"
 
 #define OP_FAMILY data_family
 

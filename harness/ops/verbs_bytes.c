@@ -1,9 +1,9 @@
 /* Putting bytes into a region, and checking those that arrived. The fuzzer has no use for checks.
  */
-#include "ops/support.h"
+#include "ops/shared/support.h"
 #include "ops/verbs.h"
-#include "ops/verbs_buffer.h"
-#include "ops/verbs_wait.h"
+#include "ops/shared/buffer.h"
+#include "ops/shared/wait.h"
 
 #define OP_FAMILY data_family
 

@@ -1,5 +1,5 @@
 /* Completion queues and their channels. */
-#include "ops/support.h"
+#include "ops/shared/support.h"
 #include "ops/verbs.h"
 
 #define OP_FAMILY verbs_family

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "guest/world/idle.h"
-#include "ops/support.h"
+#include "ops/shared/support.h"
 #include "ops/verbs.h"
 
 #define OP_FAMILY events_family

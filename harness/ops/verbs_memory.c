@@ -1,7 +1,7 @@
 /* Memory regions and windows. */
-#include "ops/support.h"
+#include "ops/shared/support.h"
 #include "ops/verbs.h"
-#include "ops/verbs_buffer.h"
+#include "ops/shared/buffer.h"
 
 #define OP_FAMILY verbs_family
 

@@ -1,9 +1,16 @@
 /* Attaching datagram queue pairs to multicast groups. */
-#include "ops/verbs_address.h"
+#include "ops/shared/verbs_address.h"
 
 #define OP_FAMILY verbs_multicast_family
 
 KIND(attachment, struct ibv_qp *, "group");
+
+const char *group_string(int64_t group)
+{
+	static const char *const strings[] = { "224.0.0.1", "ff02::1", "ff0e::db8:0:1", NULL };
+
+	return strings[group];
+}
 
 /*
  * A second attach succeeds and is not counted, so there would be nothing for its detach.

@@ -2,9 +2,9 @@
  * Taking completions. A poll waits for num_entries of them, and is ok if each is as expected:
  * ENOMSG is another status, EBADMSG another length or immediate.
  */
-#include "ops/support.h"
-#include "ops/verbs_wait.h"
-#include "ops/verbs_work.h"
+#include "ops/shared/support.h"
+#include "ops/shared/wait.h"
+#include "ops/shared/work.h"
 
 #define OP_FAMILY data_family
 

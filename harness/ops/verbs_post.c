@@ -1,5 +1,5 @@
 /* Posting lists of work requests. */
-#include "ops/verbs_work.h"
+#include "ops/shared/work.h"
 
 #define OP_FAMILY data_family
 

@@ -1,5 +1,5 @@
 /* Taking a queue pair through its states. */
-#include "ops/verbs_address.h"
+#include "ops/shared/verbs_address.h"
 
 #define OP_FAMILY verbs_family
 

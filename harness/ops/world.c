@@ -1,7 +1,6 @@
 /* What an administrator can do under a running program. */
 #include "guest/world/change.h"
-#include "host/generate/recipe.h"
-#include "ops/rnbd.h"
+#include "ops/define.h"
 
 FAMILY(world, NULL);
 
@@ -15,13 +14,15 @@ static const struct constant own_addresses[] = {
 	{ 0 },
 };
 
-/* rtrs gives a peer that it cannot reach 30 s, by design and uninterruptibly. */
-static inline bool has_mapped_disk(const struct step *step)
+/* Cutting such a connection would look like a hang: see struct kernel_user. */
+static inline bool kernel_needs_peer(const struct step *step)
 {
-	for (size_t i = 0; i < step->index; i++)
-		if (step->objects->at[i].kind == &rnbd_disk_kind &&
-		    step->objects->at[i].life != LIFE_GONE)
-			return true;
+	for_each_kernel_user(user) {
+		for (size_t i = 0; user->waits_for_peer && i < step->index; i++)
+			if (step->objects->at[i].kind == user->waits_for_peer &&
+			    step->objects->at[i].life != LIFE_GONE)
+				return true;
+	}
 	return false;
 }
 
@@ -31,7 +32,7 @@ static inline bool has_mapped_disk(const struct step *step)
 /* Each costs a fresh process and new devices, so the generator picks them seldom. */
 #define CHANGES(how) ROW(.flags = OP_DISTURBS | (how), .requires = CAN_CHANGE_LINKS, .weight = 1)
 
-OP(link_down, RETURNS(returned_errno), END(dev), SKIP_IF(has_mapped_disk(step)), CHANGES(0))
+OP(link_down, RETURNS(returned_errno), END(dev), SKIP_IF(kernel_needs_peer(step)), CHANGES(0))
 {
 	return interface_set(dev, 0);
 }
@@ -41,7 +42,7 @@ OP(link_up, RETURNS(returned_errno), END(dev), CHANGES(0))
 	return interface_set(dev, 1);
 }
 
-OP(address_remove, RETURNS(returned_errno), OWN_ADDRESS(addr), SKIP_IF(has_mapped_disk(step)),
+OP(address_remove, RETURNS(returned_errno), OWN_ADDRESS(addr), SKIP_IF(kernel_needs_peer(step)),
    CHANGES(0))
 {
 	return address_change(RTM_DELADDR, addr);
@@ -52,7 +53,7 @@ OP(address_add, RETURNS(returned_errno), OWN_ADDRESS(addr), CHANGES(0))
 	return address_change(RTM_NEWADDR, addr);
 }
 
-OP(rdma_link_delete, RETURNS(returned_errno), END(dev), SKIP_IF(has_mapped_disk(step)),
+OP(rdma_link_delete, RETURNS(returned_errno), END(dev), SKIP_IF(kernel_needs_peer(step)),
    CHANGES(OP_REVOKES))
 {
 	return device_delete(dev);
@@ -63,7 +64,7 @@ OP(rdma_link_add, RETURNS(returned_errno), END(dev), CHANGES(0))
 	return device_add(dev);
 }
 
-OP(module_unload, RETURNS(returned_errno), SKIP_IF(has_mapped_disk(step)), CHANGES(OP_REVOKES))
+OP(module_unload, RETURNS(returned_errno), SKIP_IF(kernel_needs_peer(step)), CHANGES(OP_REVOKES))
 {
 	return driver_unload();
 }
@@ -74,7 +75,7 @@ OP(module_load, RETURNS(returned_errno), CHANGES(0))
 }
 
 /* The other end seems to have moved, and to have come back. Routed ids hear of it. */
-OP(neighbour_flap, RETURNS(returned_errno), END(dev), SKIP_IF(has_mapped_disk(step)),
+OP(neighbour_flap, RETURNS(returned_errno), END(dev), SKIP_IF(kernel_needs_peer(step)),
    ROW(.flags = OP_NO_FAULTS, .requires = CAN_CHANGE_LINKS, .weight = 4))
 {
 	static const unsigned char elsewhere[] = { 2, 0, 0, 0, 0, 99 };
@@ -83,19 +84,4 @@ OP(neighbour_flap, RETURNS(returned_errno), END(dev), SKIP_IF(has_mapped_disk(st
 		netlink_add_neighbour(network_end(dev)->interface,
 				      network_end(!dev)->addresses[version], elsewhere);
 	return interface_learn_peer(dev);
-}
-
-/* Spliced into a scenario, each lands under whatever objects are alive there. */
-RECIPE(outage, 2)
-{
-	static const char *const outages[] = {
-		"link_down(dev=%1$zu)\nlink_up(dev=%1$zu)\n",
-		"address_remove(addr=dev%1$zu)\naddress_add(addr=dev%1$zu)\n",
-		"address_remove(addr=dev%1$zu_v6)\naddress_add(addr=dev%1$zu_v6)\n",
-		"rdma_link_delete(dev=%1$zu)\nrdma_link_add(dev=%1$zu)\n",
-		"module_unload()\nmodule_load()\nrdma_link_add(dev=%1$zu)\n",
-	};
-
-	text_printf(out, outages[rng_below(rng, ARRAY_SIZE(outages))],
-		    rng_below(rng, DEVICE_COUNT));
 }

@@ -1,17 +1,39 @@
 #include "scenario/capability.h"
 
+#include "scenario/kernel_user.h"
+
+static const struct capability_row {
+	uint32_t bit;
+	const char *name, *cure;
+} rows[] = {
+	{ CAN_FAIL_KALLOC, "kernel-faults",
+	  "this kernel cannot fail its allocations; make one with 'rxefuzz kernel build' and pass it as --kernel" },
+	{ CAN_FAULT_PACKETS, "packet-faults",
+	  "connection messages can be faulted only between a guest's two rxe devices" },
+	{ CAN_CHANGE_LINKS, "link-changes",
+	  "--native leaves links and modules alone, unless --allow-link-changes is given and the machine is set up as a reproducer's first comment says" },
+	{ CAN_EXPORT_DMABUF, "dma-buf",
+	  "this kernel has no udmabuf; use a kernel with CONFIG_UDMABUF" },
+};
+
+static struct capability_row row_of(uint32_t bit)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+		if (rows[i].bit == bit)
+			return rows[i];
+	for_each_kernel_user(user) {
+		if (user->capability == bit)
+			return (struct capability_row){ bit, user->name, user->cure };
+	}
+	return (struct capability_row){ bit, NULL, "" };
+}
+
+const char *capability_name(uint32_t bit)
+{
+	return row_of(bit).name;
+}
+
 const char *capability_cure(uint32_t missing)
 {
-	switch (missing & -missing) {
-	case CAN_FAIL_KALLOC:
-		return "this kernel cannot fail its allocations; make one with 'rxefuzz kernel build' and pass it as --kernel";
-	case CAN_FAULT_PACKETS:
-		return "connection messages can be faulted only between a guest's two rxe devices";
-	case CAN_CHANGE_LINKS:
-		return "--native leaves links and modules alone, unless --allow-link-changes is given and the machine is set up as a reproducer's first comment says";
-	case CAN_EXPORT_DMABUF:
-		return "this kernel has no udmabuf; use a kernel with CONFIG_UDMABUF";
-	default:
-		return "this kernel has no rnbd; make one with 'rxefuzz kernel build' and pass it as --kernel";
-	}
+	return row_of(missing & -missing).cure;
 }

@@ -8,8 +8,10 @@ enum capability {
 	CAN_FAULT_PACKETS = BIT(1),
 	CAN_CHANGE_LINKS = BIT(2),
 	CAN_EXPORT_DMABUF = BIT(3),
-	CAN_USE_RNBD = BIT(4),
+	/* The highest bits are those of scenario/kernel_user.h. */
 };
 
+/* As `doctor` shows it; NULL if @bit stands for nothing. */
+const char *capability_name(uint32_t bit);
 /* Why the lowest capability in @missing is absent, and the cure. */
 const char *capability_cure(uint32_t missing);

@@ -49,7 +49,7 @@ test_every_function_said_to_be_called_is_in_the_source_of_the_ops() {
 	local function
 	sed '/^## Called by a function/,$d' "$PAGE" | names 1 >called
 	contains called ibv_wr_abort
-	cat "$ROOT"/harness/ops/*.[ch] | grep -v '^OP(' >source
+	cat "$ROOT"/harness/ops/*.[ch] "$ROOT"/harness/ops/shared/*.c | grep -v '^OP(' >source
 	while read -r function; do
 		grep -qw "$function" source || fail "no op calls $function"
 	done < <(grep -vx ibv_wr_flush called)

@@ -12,7 +12,7 @@
 #include "host/generate/mutate.h"
 #include "scenario/parse.h"
 #include "triage/export/export.h"
-#include "triage/export/plan.h"
+#include "triage/export/transcript.h"
 #include "triage/export/program.h"
 #include "triage/export/unit.h"
 
@@ -45,7 +45,7 @@ static char *write_with(const struct scenario *scenario, const struct check *che
 	struct text source = { 0 };
 	struct error error;
 
-	plan_guess_report(scenario, report);
+	transcript_guess_report(scenario, report);
 	if (program_write(&recipe, &source, &error))
 		fail_msg("%s", error.text);
 	return source.data;
@@ -301,7 +301,7 @@ static int run_leaking(struct runner *runner MAYBE_UNUSED, const struct scenario
 		       struct error *error MAYBE_UNUSED)
 {
 	verdict_reset(verdict, scenario);
-	plan_guess_report(scenario, verdict->report);
+	transcript_guess_report(scenario, verdict->report);
 	verdict->report->head.ending = ENDING_DONE;
 	json_object_set_new(
 		findings_add(&verdict->findings, "leak", "library", "", "a leak")->facts, "leaked",

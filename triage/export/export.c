@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "base/file.h"
-#include "triage/export/plan.h"
+#include "triage/export/transcript.h"
 #include "triage/export/program.h"
 #include "triage/judge/kernel_report.h"
 
@@ -58,7 +58,7 @@ static void observe(struct export *export)
 	if (err || (head->ending == ENDING_NONE && !head->steps)) {
 		SET_TEXT(result->reason, "the scenario could not be run: %s",
 			 err ? error.text : verdict->untested);
-		plan_guess_report(job->scenario, verdict->report);
+		transcript_guess_report(job->scenario, verdict->report);
 	}
 	if (seen || job->finding)
 		export->recipe.finding = findings_add_copy(&result->findings, seen ?: job->finding);

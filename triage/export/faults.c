@@ -52,8 +52,7 @@ static void add_all_functions(enum fault_kind kind, struct names *names)
 
 	for (size_t i = 0; kind == FAULT_ALLOC && i < ARRAY_SIZE(allocators); i++)
 		names_add(names, allocators[i].name);
-	for_each_token(token, sources_file(&sources, SYSCALL_SOURCE)->all)
-	{
+	for_each_token(token, sources_file(&sources, SYSCALL_SOURCE)->all) {
 		if (kind == FAULT_SYSCALL && is_wrap(token)) {
 			auto_free char *name = token_string(token_argument(token + 1, 1).begin);
 
@@ -138,14 +137,14 @@ static void wrap_kernel(struct fault_needs *needs, const struct fault *fault,
 	enclose(condition, opening.data);
 }
 
-void faults_wrap(struct fault_needs *needs, const struct plan *plan,
-		 const struct planned_call *planned, struct text *condition)
+void faults_wrap(struct fault_needs *needs, const struct transcript *transcript,
+		 const struct transcript_entry *entry, struct text *condition)
 {
-	for (size_t i = 0; i < planned->call.fault_count; i++) {
-		const struct fault *fault = &planned->call.faults[i];
+	for (size_t i = 0; i < entry->call.fault_count; i++) {
+		const struct fault *fault = &entry->call.faults[i];
 
 		if (fault->kind == FAULT_ALLOC || fault->kind == FAULT_SYSCALL)
-			wrap_user(needs, plan->report, planned->index, fault, condition);
+			wrap_user(needs, transcript->report, entry->index, fault, condition);
 		else if (fault->kind == FAULT_KALLOC || fault->kind == FAULT_KWORK)
 			wrap_kernel(needs, fault, condition);
 	}
@@ -223,9 +222,8 @@ void faults_write_wrappers(const struct fault_needs *needs, bool guards_heap, st
 	}
 	if (guards_heap)
 		unit_append_with_kit(unit, "void free(void *block)\n{\n\tguarded_free(block);\n}");
-	for_each_token(token,
-		       source->all) for (size_t i = 0; is_wrap(token) && i < needs->functions.count;
-					 i++) if (token_is(token_argument(token + 1, 1).begin,
-							   needs->functions.at[i]))
-		write_system_call(source, token + 1, unit);
+	for_each_token(token, source->all)
+		for (size_t i = 0; is_wrap(token) && i < needs->functions.count; i++)
+			if (token_is(token_argument(token + 1, 1).begin, needs->functions.at[i]))
+				write_system_call(source, token + 1, unit);
 }

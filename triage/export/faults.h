@@ -1,7 +1,7 @@
 /* A scenario's faults as C. */
 #pragma once
 
-#include "triage/export/plan.h"
+#include "triage/export/transcript.h"
 #include "triage/export/unit.h"
 
 /* What the faults written so far need of the rest of the file. */
@@ -16,8 +16,8 @@ struct fault_needs {
 };
 
 /* Wraps @condition, which makes the call, in the faults that last as long as the call. */
-void faults_wrap(struct fault_needs *needs, const struct plan *plan,
-		 const struct planned_call *planned, struct text *condition);
+void faults_wrap(struct fault_needs *needs, const struct transcript *transcript,
+		 const struct transcript_entry *entry, struct text *condition);
 /* Adds the statements that arm the call's packet faults. */
 void faults_arm_packets(struct fault_needs *needs, const struct call *call, struct text *out);
 /* Defines the wrappers. With @guards_heap the allocator is replaced too. */

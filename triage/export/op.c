@@ -85,7 +85,9 @@ void op_form_free(struct op_form *form)
 
 bool op_form_is_empty(const struct op_form *form)
 {
-	for_each_token(token, body_of(form)) if (token->type != TOKEN_COMMENT) return false;
+	for_each_token(token, body_of(form))
+		if (token->type != TOKEN_COMMENT)
+			return false;
 	return true;
 }
 
@@ -95,8 +97,7 @@ static void spell_text(const struct op_form *form, struct unit *unit, const char
 	struct span all;
 	auto_free struct token *tokens = tokens_split(text, &all);
 
-	for_each_token(token, all)
-	{
+	for_each_token(token, all) {
 		token_add_gap(token, out);
 		unit_spell(unit, form->definition->file, token, out);
 	}
@@ -199,8 +200,7 @@ struct uses {
 static void count_uses(const struct binding *binding, struct span span, const char *name, int depth,
 		       struct uses *uses)
 {
-	for_each_token(token, span)
-	{
+	for_each_token(token, span) {
 		const struct definition *macro =
 			macro_named(binding->unit->sources, binding->form, token);
 
@@ -282,8 +282,7 @@ static bool is_needless_star(const struct binding *binding, const struct token *
 static void copy_body(const struct binding *binding, struct span span, bool is_flat,
 		      struct text *out)
 {
-	for_each_token(token, span)
-	{
+	for_each_token(token, span) {
 		const struct definition *macro =
 			macro_named(binding->unit->sources, binding->form, token);
 		const char *value = value_of(binding, token);
@@ -407,8 +406,7 @@ static void write_function(const struct op_form *form, struct unit *unit)
 	}
 	write_outputs(&binding, &parameters, &locals);
 
-	const struct token *head = form->definition->whole.begin;
-	bool is_void = token_is(token_argument(head + (head->type == TOKEN_COMMENT) + 1, 1).begin,
+	bool is_void = token_is(token_argument(definition_start(form->definition) + 1, 1).begin,
 				"RETURNS_NOTHING");
 
 	text_puts(&code, "static ");

@@ -255,8 +255,8 @@ int program_write(const struct program_recipe *recipe, struct text *out, struct 
 {
 	const struct check *check = recipe->check;
 	auto_sources sources = sources_index(carried_sources);
-	auto_plan plan = plan_make(recipe->scenario, recipe->report,
-				   check->gauge && check->gauge->is_reaped);
+	auto_transcript transcript = transcript_make(recipe->scenario, recipe->report,
+						     check->gauge && check->gauge->is_reaped);
 	AUTO(program_free)
 	struct program program = {
 		.recipe = recipe,
@@ -266,7 +266,7 @@ int program_write(const struct program_recipe *recipe, struct text *out, struct 
 	};
 	struct script_style style = { .with_warm_up = check->method == CHECK_LEFTOVER,
 				      .wears_out = check->method == CHECK_WEAR };
-	int err = script_write(&plan, style, &program.unit, &program.needs,
+	int err = script_write(&transcript, style, &program.unit, &program.needs,
 			       &program.longest_wait_ms, error);
 
 	if (err)

@@ -14,12 +14,12 @@
 struct variable {
 	char *name;
 	const struct kind *kind;
-	/* The planned call after which it can take another object. */
+	/* The transcript entry after which it can take another object. */
 	size_t busy_until;
 };
 
 struct script {
-	const struct plan *plan;
+	const struct transcript *transcript;
 	struct script_style style;
 	struct unit *unit;
 	struct fault_needs *needs;
@@ -33,7 +33,7 @@ struct script {
 	struct text declarations, body;
 	/* With a second thread the variables are the file's, and are declared as they come. */
 	bool has_threads;
-	const struct planned_call *racer;
+	const struct transcript_entry *racer;
 	bool has_found_librdmacm;
 };
 
@@ -48,13 +48,13 @@ static const char *no_handle(const struct kind *kind)
 }
 
 /* A call that failed or got stuck in the run may succeed elsewhere, and is then undone at once. */
-static bool find_undo(const struct plan *plan, const struct planned_call *planned,
+static bool find_undo(const struct transcript *transcript, const struct transcript_entry *entry,
 		      struct call *undo)
 {
-	return planned->is_own_line && planned->outcome != OUTCOME_OK &&
-	       (!planned->is_retried || planned->breach) && !plan->last_use[planned->index] &&
-	       !(call_op(&planned->call)->flags & OP_MAY_NOT_MAKE) &&
-	       scenario_release_call(plan->scenario, planned->index, undo);
+	return entry->is_own_line && entry->outcome != OUTCOME_OK &&
+	       (!entry->is_retried || entry->breach) && !transcript->last_use[entry->index] &&
+	       !(call_op(&entry->call)->flags & OP_MAY_NOT_MAKE) &&
+	       scenario_release_call(transcript->scenario, entry->index, undo);
 }
 
 static int note_call(struct script *script, const struct call *call, struct error *error)
@@ -70,15 +70,15 @@ static int note_call(struct script *script, const struct call *call, struct erro
 
 static int note_calls(struct script *script, struct error *error)
 {
-	const struct plan *plan = script->plan;
+	const struct transcript *transcript = script->transcript;
 	struct call other;
 	int err = 0;
 
-	for (size_t i = 0; !err && i < plan->count; i++) {
-		err = note_call(script, &plan->calls[i].call, error);
-		if (!err && find_undo(plan, &plan->calls[i], &other))
+	for (size_t i = 0; !err && i < transcript->count; i++) {
+		err = note_call(script, &transcript->calls[i].call, error);
+		if (!err && find_undo(transcript, &transcript->calls[i], &other))
 			err = note_call(script, &other, error);
-		script->has_threads |= call_op(&plan->calls[i].call)->flags & OP_SPAWNS;
+		script->has_threads |= call_op(&transcript->calls[i].call)->flags & OP_SPAWNS;
 	}
 	for (size_t op = 0; !err && script->style.with_warm_up && op < op_count(); op++) {
 		other = call_new(op);
@@ -115,15 +115,15 @@ static struct variable *declare(struct script *script, const struct call *call, 
 }
 
 /* Keeps the author's name where C allows it. Objects that nothing needs share a variable. */
-static void assign_variable(struct script *script, const struct planned_call *planned)
+static void assign_variable(struct script *script, const struct transcript_entry *entry)
 {
-	const struct kind *kind = call_op(&planned->call)->makes;
-	size_t position = (size_t)(planned - script->plan->calls);
-	size_t last_use = script->plan->last_use[planned->index];
-	const char *wish = planned->call.name, *scope = script->has_threads ? "the_" : "";
+	const struct kind *kind = call_op(&entry->call)->makes;
+	size_t position = (size_t)(entry - script->transcript->calls);
+	size_t last_use = script->transcript->last_use[entry->index];
+	const char *wish = entry->call.name, *scope = script->has_threads ? "the_" : "";
 	bool has_wish = last_use && !unit_reserves(script->unit, wish);
 	bool shares = !script->has_threads &&
-		      !(last_use && (call_op(&planned->call)->flags & OP_MAY_NOT_MAKE));
+		      !(last_use && (call_op(&entry->call)->flags & OP_MAY_NOT_MAKE));
 
 	for (size_t number = 1;; number++) {
 		char name[2 * MAX_NAME];
@@ -137,9 +137,9 @@ static void assign_variable(struct script *script, const struct planned_call *pl
 			    !shares || variable->kind != kind || variable->busy_until >= position :
 			    number == 1 && unit_reserves(script->unit, name))
 			continue;
-		variable = variable ?: declare(script, &planned->call, name);
+		variable = variable ?: declare(script, &entry->call, name);
 		variable->busy_until = last_use;
-		script->names[planned->index] = variable->name;
+		script->names[entry->index] = variable->name;
 		return;
 	}
 }
@@ -187,7 +187,7 @@ static char *bare_statement(struct script *script, const struct call *call)
 	return xasprintf("%s(%s);", call_op(call)->fails == FAILS_never ? "DO" : "TRY", text);
 }
 
-/* The texts that the statement for one planned call is put together from. */
+/* The texts that the statement for one transcript entry is put together from. */
 struct phrases {
 	char *plain, *faulty, *undo;
 	/* The variable of what it makes, or NULL. */
@@ -201,24 +201,25 @@ static void phrases_free(struct phrases *phrases)
 	free(phrases->undo);
 }
 
-static struct phrases phrase(struct script *script, const struct planned_call *planned)
+static struct phrases phrase(struct script *script, const struct transcript_entry *entry)
 {
-	const struct call *call = &planned->call;
+	const struct call *call = &entry->call;
 	const struct op *op = call_op(call);
 	struct phrases phrases = { 0 };
 	auto_text faulty = { 0 };
 	struct call undo;
-	bool undoes = find_undo(script->plan, planned, &undo);
+	bool undoes = find_undo(script->transcript, entry, &undo);
 
-	if (planned->is_own_line && op_gives_handle(op) &&
-	    (undoes || script->plan->last_use[planned->index] || form_of(script, call)->yields)) {
-		assign_variable(script, planned);
-		phrases.made = script->names[planned->index];
+	if (entry->is_own_line && op_gives_handle(op) &&
+	    (undoes || script->transcript->last_use[entry->index] ||
+	     form_of(script, call)->yields)) {
+		assign_variable(script, entry);
+		phrases.made = script->names[entry->index];
 	}
 	phrases.plain = condition(script, call, phrases.made, call->fault_count || op->may_block);
 	text_puts(&faulty, phrases.plain);
-	faults_wrap(script->needs, script->plan, planned, &faulty);
-	if (op->may_block && planned != script->racer && planned->outcome != OUTCOME_OK)
+	faults_wrap(script->needs, script->transcript, entry, &faulty);
+	if (op->may_block && entry != script->racer && entry->outcome != OUTCOME_OK)
 		phrases.faulty =
 			xasprintf("WITHIN(%" PRId64 ", %s)", wait_of(call) ?: IDLE_MS, faulty.data);
 	else
@@ -227,17 +228,17 @@ static struct phrases phrase(struct script *script, const struct planned_call *p
 	return phrases;
 }
 
-static void write_breach(const struct planned_call *planned, const struct phrases *phrases,
+static void write_breach(const struct transcript_entry *entry, const struct phrases *phrases,
 			 struct text *out)
 {
-	const char *name = call_op(&planned->call)->name;
+	const char *name = call_op(&entry->call)->name;
 
-	if (planned->breach == BREACH_RELEASED_IN_USE)
+	if (entry->breach == BREACH_RELEASED_IN_USE)
 		text_printf(
 			out,
 			"\tif (TRY(%s))\n\t\tFOUND(\"%s released an object that is in use\");\n",
 			phrases->faulty, name);
-	else if (planned->breach == BREACH_NO_ERRNO)
+	else if (entry->breach == BREACH_NO_ERRNO)
 		text_printf(
 			out,
 			"\tif (!TRY(%s) && !errno)\n\t\tFOUND(\"%s failed without an errno\");\n",
@@ -247,13 +248,13 @@ static void write_breach(const struct planned_call *planned, const struct phrase
 			out,
 			"\tif (!TRY(%s) &&\n\t    !AGAIN(%s))\n\t\tFOUND(\"%s keeps failing after one fault\");\n",
 			phrases->faulty, phrases->plain, name);
-	if (planned->breach == BREACH_RETRY_FAILED && phrases->undo)
+	if (entry->breach == BREACH_RETRY_FAILED && phrases->undo)
 		text_printf(out, "\t%s\n", phrases->undo);
-	if (planned->breach == BREACH_NO_ERRNO && planned->is_retried)
+	if (entry->breach == BREACH_NO_ERRNO && entry->is_retried)
 		text_printf(out, "\tif (!errno)\n\t\treturn;\n\tAGAIN(%s);\n", phrases->plain);
 }
 
-static void write_wear(const struct planned_call *planned, const struct phrases *phrases,
+static void write_wear(const struct transcript_entry *entry, const struct phrases *phrases,
 		       struct text *out)
 {
 	const char *undo = phrases->undo ?: ";";
@@ -264,54 +265,55 @@ static void write_wear(const struct planned_call *planned, const struct phrases 
 	text_printf(
 		out,
 		"\tquiet = 0;\n\tif (!TRY(%s))\n\t\tFOUND(\"leak: after %d faults, %s fails without one\");\n\t%s\n",
-		phrases->plain, WEAR_TIMES, call_op(&planned->call)->name, undo);
+		phrases->plain, WEAR_TIMES, call_op(&entry->call)->name, undo);
 }
 
-/* Whether all that the plan still does with the object is to release it. */
-static bool is_only_released(const struct plan *plan, const struct planned_call *after,
-			     int64_t handle)
+/* Whether all that the transcript still does with the object is to release it. */
+static bool is_only_released(const struct transcript *transcript,
+			     const struct transcript_entry *after, int64_t handle)
 {
-	for (const struct planned_call *at = after + 1; at < plan->calls + plan->count; at++)
+	for (const struct transcript_entry *at = after + 1;
+	     at < transcript->calls + transcript->count; at++)
 		if (call_uses(&at->call, (size_t)handle) && call_ends(&at->call) != handle)
 			return false;
 	return true;
 }
 
-static void write_refused_release(struct script *script, const struct planned_call *planned,
+static void write_refused_release(struct script *script, const struct transcript_entry *entry,
 				  const struct phrases *phrases, struct text *out)
 {
-	int64_t handle = call_ends(&planned->call);
+	int64_t handle = call_ends(&entry->call);
 
 	text_printf(out, "\tif (TRY(%s))\n", phrases->faulty);
-	if (handle == NO_HANDLE || !is_only_released(script->plan, planned, handle)) {
+	if (handle == NO_HANDLE || !is_only_released(script->transcript, entry, handle)) {
 		text_printf(out, "\t\tGIVE_UP(\"%s was expected to fail\");\n",
-			    call_op(&planned->call)->name);
+			    call_op(&entry->call)->name);
 		return;
 	}
 	script->may_be_gone[handle] = true;
 	text_printf(out, "\t\t%s = %s;\n", script->names[handle],
-		    no_handle(call_op(&script->plan->scenario->calls[handle])->makes));
+		    no_handle(call_op(&script->transcript->scenario->calls[handle])->makes));
 }
 
-static void write_failing(struct script *script, const struct planned_call *planned,
+static void write_failing(struct script *script, const struct transcript_entry *entry,
 			  const struct phrases *phrases, struct text *out)
 {
-	const struct op *op = call_op(&planned->call);
-	bool is_needed = script->plan->last_use[planned->index];
+	const struct op *op = call_op(&entry->call);
+	bool is_needed = script->transcript->last_use[entry->index];
 
-	if (planned->breach) {
-		write_breach(planned, phrases, out);
-	} else if (script->style.wears_out && planned->call.fault_count) {
-		write_wear(planned, phrases, out);
+	if (entry->breach) {
+		write_breach(entry, phrases, out);
+	} else if (script->style.wears_out && entry->call.fault_count) {
+		write_wear(entry, phrases, out);
 		script->style.wears_out = false;
-	} else if (planned->is_retried) {
+	} else if (entry->is_retried) {
 		text_printf(out, "\tif (!TRY(%s))\n\t\tAGAIN(%s);\n", phrases->faulty,
 			    phrases->plain);
 	} else if (phrases->undo) {
 		text_printf(out, "\tif (TRY(%s))\n\t\t%s\n", phrases->faulty, phrases->undo);
 	} else if ((op->detaches || op_released_arg(op) >= 0) &&
 		   !(op->flags & OP_ALWAYS_RELEASES)) {
-		write_refused_release(script, planned, phrases, out);
+		write_refused_release(script, entry, phrases, out);
 	} else {
 		text_printf(out, "\tTRY(%s);\n", phrases->faulty);
 	}
@@ -320,21 +322,21 @@ static void write_failing(struct script *script, const struct planned_call *plan
 			    phrases->made, no_handle(op->makes), op->name);
 }
 
-static void write_statement(struct script *script, const struct planned_call *planned,
+static void write_statement(struct script *script, const struct transcript_entry *entry,
 			    struct text *out)
 {
-	AUTO(phrases_free) struct phrases phrases = phrase(script, planned);
-	const struct call *call = &planned->call;
+	AUTO(phrases_free) struct phrases phrases = phrase(script, entry);
+	const struct call *call = &entry->call;
 	const struct op *op = call_op(call);
 	int64_t ended = call_ends(call);
-	bool is_needed = planned->is_own_line && script->plan->last_use[planned->index];
-	bool is_sure = planned->outcome == OUTCOME_OK && !script->racer;
+	bool is_needed = entry->is_own_line && script->transcript->last_use[entry->index];
+	bool is_sure = entry->outcome == OUTCOME_OK && !script->racer;
 
 	if (ended != NO_HANDLE && script->may_be_gone[ended])
 		text_printf(out, "\tif (%s != %s)\n\t", script->names[ended],
-			    no_handle(call_op(&script->plan->scenario->calls[ended])->makes));
-	if (planned->outcome == OUTCOME_FAILED || planned->breach || phrases.undo)
-		write_failing(script, planned, &phrases, out);
+			    no_handle(call_op(&script->transcript->scenario->calls[ended])->makes));
+	if (entry->outcome == OUTCOME_FAILED || entry->breach || phrases.undo)
+		write_failing(script, entry, &phrases, out);
 	else if (op->fails == FAILS_never && !call->fault_count && !op->may_block)
 		text_printf(out, "\tDO(%s);\n", phrases.faulty);
 	else
@@ -342,17 +344,17 @@ static void write_statement(struct script *script, const struct planned_call *pl
 			    phrases.faulty);
 }
 
-static void start_racer(struct script *script, const struct planned_call *planned)
+static void start_racer(struct script *script, const struct transcript_entry *entry)
 {
-	int64_t head_start_us = script->plan->scenario->calls[planned->index - 1].args[0];
+	int64_t head_start_us = script->transcript->scenario->calls[entry->index - 1].args[0];
 	auto_text code = { 0 };
 
-	script->racer = planned;
-	text_printf(&code, "static void *racer_%zu(void *unused)\n{\n", planned->index);
-	write_statement(script, planned, &code);
+	script->racer = entry;
+	text_printf(&code, "static void *racer_%zu(void *unused)\n{\n", entry->index);
+	write_statement(script, entry, &code);
 	text_puts(&code, "\treturn unused;\n}");
 	unit_append_with_kit(script->unit, code.data);
-	text_printf(&script->body, "\tstart_racer(racer_%zu, %" PRId64 ");\n", planned->index,
+	text_printf(&script->body, "\tstart_racer(racer_%zu, %" PRId64 ");\n", entry->index,
 		    head_start_us ?: IDLE_MS * 1000 / 2);
 }
 
@@ -373,14 +375,14 @@ static bool calls_librdmacm(const struct op *op)
 	return op->family->library && starts_with(op->family->library, "librdmacm");
 }
 
-static void write_call(struct script *script, const struct planned_call *planned)
+static void write_call(struct script *script, const struct transcript_entry *entry)
 {
-	const struct scenario *scenario = script->plan->scenario;
-	const struct call *call = &planned->call;
+	const struct scenario *scenario = script->transcript->scenario;
+	const struct call *call = &entry->call;
 	const struct op *op = call_op(call);
 
-	if (script->racer && (!planned->is_own_line ||
-			      planned->index >= overlap_end(scenario, script->racer->index)))
+	if (script->racer &&
+	    (!entry->is_own_line || entry->index >= overlap_end(scenario, script->racer->index)))
 		join_racer(script);
 	if (op->flags & OP_FORGETS)
 		text_printf(&script->body, "\t/* What %s made is never released. */\n",
@@ -392,23 +394,23 @@ static void write_call(struct script *script, const struct planned_call *planned
 	script->has_found_librdmacm =
 		calls_librdmacm(op) || (script->has_found_librdmacm && !(op->flags & OP_FRESH));
 	faults_arm_packets(script->needs, call, &script->body);
-	if (planned->is_own_line && call_is_threaded(scenario, planned->index))
-		start_racer(script, planned);
+	if (entry->is_own_line && call_is_threaded(scenario, entry->index))
+		start_racer(script, entry);
 	else
-		write_statement(script, planned, &script->body);
-	if (script->needs->delays && planned->is_own_line)
+		write_statement(script, entry, &script->body);
+	if (script->needs->delays && entry->is_own_line)
 		text_puts(&script->body, "\trelay_count_call();\n");
 }
 
 static void write_scenario(struct script *script)
 {
-	const struct plan *plan = script->plan;
+	const struct transcript *transcript = script->transcript;
 	auto_text code = { 0 };
 
-	for (size_t i = 0; i < plan->count; i++) {
-		if (i && plan->calls[i - 1].is_own_line && !plan->calls[i].is_own_line)
+	for (size_t i = 0; i < transcript->count; i++) {
+		if (i && transcript->calls[i - 1].is_own_line && !transcript->calls[i].is_own_line)
 			text_puts(&script->body, "\n");
-		write_call(script, &plan->calls[i]);
+		write_call(script, &transcript->calls[i]);
 	}
 	if (script->racer)
 		join_racer(script);
@@ -451,18 +453,18 @@ static void script_free(struct script *script)
 	text_free(&script->body);
 }
 
-int script_write(const struct plan *plan, struct script_style style, struct unit *unit,
+int script_write(const struct transcript *transcript, struct script_style style, struct unit *unit,
 		 struct fault_needs *needs, int64_t *longest_wait_ms, struct error *error)
 {
 	AUTO(script_free)
 	struct script script = {
-		.plan = plan,
+		.transcript = transcript,
 		.style = style,
 		.unit = unit,
 		.needs = needs,
 		.forms = xcalloc(op_count(), sizeof(*script.forms)),
-		.names = xcalloc(plan->scenario->count, sizeof(*script.names)),
-		.may_be_gone = xcalloc(plan->scenario->count, sizeof(*script.may_be_gone)),
+		.names = xcalloc(transcript->scenario->count, sizeof(*script.names)),
+		.may_be_gone = xcalloc(transcript->scenario->count, sizeof(*script.may_be_gone)),
 	};
 	int err = note_calls(&script, error);
 
@@ -472,7 +474,7 @@ int script_write(const struct plan *plan, struct script_style style, struct unit
 	if (style.with_warm_up)
 		write_warm_up(&script);
 	*longest_wait_ms = 0;
-	for (size_t i = 0; i < plan->count; i++)
-		*longest_wait_ms = MAX(*longest_wait_ms, wait_of(&plan->calls[i].call));
+	for (size_t i = 0; i < transcript->count; i++)
+		*longest_wait_ms = MAX(*longest_wait_ms, wait_of(&transcript->calls[i].call));
 	return 0;
 }

@@ -1,4 +1,4 @@
-/* A plan as the C function scenario(). */
+/* A transcript as the C function scenario(). */
 #pragma once
 
 #include "triage/export/faults.h"
@@ -11,5 +11,5 @@ struct script_style {
 };
 
 /* Sets @longest_wait_ms to the longest that one call may wait by its own arguments. */
-int script_write(const struct plan *plan, struct script_style style, struct unit *unit,
+int script_write(const struct transcript *transcript, struct script_style style, struct unit *unit,
 		 struct fault_needs *needs, int64_t *longest_wait_ms, struct error *error);

@@ -4,7 +4,6 @@
 
 #define KIT_DIR "triage/export/kit/"
 #define INCLUDE_DIR "harness/"
-#define OPS_DIR "harness/ops/"
 #define UTIL_HEADER "harness/base/util.h"
 
 static void add_symbol(struct source_file *file, const struct token *name, bool is_tag)
@@ -230,20 +229,24 @@ const struct symbol *sources_in_kit(const struct sources *sources, const struct 
 	return symbol;
 }
 
-/* What another file of ops defines for all. */
+const struct token *definition_start(const struct definition *definition)
+{
+	return definition->whole.begin + (definition->whole.begin->type == TOKEN_COMMENT);
+}
+
+bool definition_is_external(const struct definition *definition)
+{
+	return definition->type == DEFINES_FUNCTION && !source_is_kit(definition->file) &&
+	       !token_is(definition_start(definition), "static");
+}
+
+/* The function of another file that @name calls. */
 static const struct symbol *find_external(const struct sources *sources, const struct token *name)
 {
-	for (size_t i = 0; i < sources->count; i++) {
-		const struct source_file *file = &sources->files[i];
-		const struct symbol *symbol =
-			starts_with(file->path, OPS_DIR) ? find_in_file(file, name) : NULL;
+	for (size_t i = 0; token_is(name + 1, "(") && i < sources->count; i++) {
+		const struct symbol *symbol = find_in_file(&sources->files[i], name);
 
-		if (!symbol || symbol->definition->type != DEFINES_FUNCTION)
-			continue;
-
-		const struct token *first = symbol->definition->whole.begin;
-
-		if (!token_is(first + (first->type == TOKEN_COMMENT), "static"))
+		if (symbol && definition_is_external(symbol->definition))
 			return symbol;
 	}
 	return NULL;
@@ -255,7 +258,9 @@ const struct symbol *sources_resolve(const struct sources *sources, const struct
 	if (name->type != TOKEN_NAME || token_is_among(name - 1, " . -> "))
 		return NULL;
 	if (source_is_kit(file))
-		return sources_in_kit(sources, name) ?: find_visible(sources, file, name);
+		return sources_in_kit(sources, name)		 ?:
+			       find_visible(sources, file, name) ?:
+								   find_external(sources, name);
 
 	const struct source_file *util = sources_file(sources, UTIL_HEADER);
 	const struct symbol *symbol = find_visible(sources, file, name);

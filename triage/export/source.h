@@ -56,6 +56,11 @@ struct sources {
 
 #define auto_sources AUTO(sources_free) struct sources
 
+/* Its first token after the comment. */
+const struct token *definition_start(const struct definition *definition);
+/* Whether it is a function that other files of the project call. */
+bool definition_is_external(const struct definition *definition);
+
 struct sources sources_index(const struct carried_source *carried);
 void sources_free(struct sources *sources);
 /* By its path from the project's root, or as an include names it. */

@@ -55,25 +55,27 @@ static void add_code(struct unit *unit, const char *code)
 	text_printf(&unit->code, "%s%s\n", both_short ? "" : "\n", code);
 }
 
-static void copy_span(struct unit *unit, const struct source_file *file, struct span span,
-		      struct text *out)
+/* A reproducer is one file, so its functions are static. */
+static void copy_definition(struct unit *unit, const struct definition *definition,
+			    struct span span, struct text *out)
 {
-	for_each_token(token, span)
-	{
+	for_each_token(token, span) {
 		if (token > span.begin)
 			token_add_gap(token, out);
-		unit_spell(unit, file, token, out);
+		if (token == definition_start(definition) && definition_is_external(definition) &&
+		    !token_is(token + 1, "main"))
+			text_puts(out, "static ");
+		unit_spell(unit, definition->file, token, out);
 	}
 }
 
-/* For a function that is needed by one which it needs itself. */
+/* For functions that call each other. */
 static void declare(struct unit *unit, const struct definition *definition)
 {
-	struct span head = { definition->whole.begin, definition->body };
+	struct span head = { definition_start(definition), definition->body };
 	auto_text code = { 0 };
 
-	head.begin += head.begin->type == TOKEN_COMMENT;
-	copy_span(unit, definition->file, head, &code);
+	copy_definition(unit, definition, head, &code);
 	text_puts(&code, ";");
 	add_code(unit, text_str(&code));
 }
@@ -98,7 +100,7 @@ static void take(struct unit *unit, const struct definition *definition, const s
 	}
 	APPEND(unit->taken, unit->taken_count)->definition = definition;
 	sources_add_headers(unit->sources, definition->file, &unit->headers);
-	copy_span(unit, definition->file, definition->whole, &code);
+	copy_definition(unit, definition, definition->whole, &code);
 	add_code(unit, text_str(&code));
 	unit->taken[index].is_complete = true;
 }
@@ -108,8 +110,7 @@ static void take_from_kit(struct unit *unit, const char *code)
 	struct span all;
 	auto_free struct token *tokens = tokens_split(code, &all);
 
-	for_each_token(token, all)
-	{
+	for_each_token(token, all) {
 		const struct symbol *symbol =
 			token_is_plain_name(token) ? sources_in_kit(unit->sources, token) : NULL;
 
@@ -184,10 +185,10 @@ static bool is_called_or_defined(const struct sources *sources, const char *name
 {
 	for (const struct source_file *file = sources->files;
 	     file < sources->files + sources->count; file++) {
-		for_each_token(token, file->all) if (token_is(token, name) &&
-						     token_is(token + 1, "(") &&
-						     token_is_plain_name(token) &&
-						     !token_is(token - 1, "##")) return true;
+		for_each_token(token, file->all)
+			if (token_is(token, name) && token_is(token + 1, "(") &&
+			    token_is_plain_name(token) && !token_is(token - 1, "##"))
+				return true;
 		for (size_t i = 0; i < file->symbol_count; i++)
 			if (!file->symbols[i].is_tag && token_is(file->symbols[i].name, name))
 				return true;

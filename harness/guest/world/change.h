@@ -4,245 +4,27 @@
  */
 #pragma once
 
-#include <fcntl.h>
-#include <poll.h>
-#include <stdio.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
-
 #include "guest/world/netlink.h"
 #include "scenario/network.h"
 
 /* The process in which a device's removal waits for its users. */
 #define REMOVER_NAME "link-remover"
 
-static inline int setting_write(const char *path, const char *value)
-{
-	int fd = open(path, O_WRONLY | O_CLOEXEC);
-	int err = fd < 0 || write(fd, value, strlen(value)) < 0 ? -errno : 0;
-
-	if (fd >= 0)
-		close(fd);
-	return err;
-}
-
-static inline int setting_is(const char *path, const char *value)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	char text[64] = "";
-
-	if (fd < 0)
-		return 0;
-
-	int same = read(fd, text, sizeof(text) - 1) >= 0 && strcmp(text, value) == 0;
-
-	close(fd);
-	return same;
-}
-
-/* A packet that waited for ARP would hold its queue pair for seconds. */
-static inline int interface_learn_peer(int dev)
-{
-	const struct network_end *peer = network_end(!dev);
-	int err = 0;
-
-	for (int version = 0; !err && version < 2; version++)
-		err = netlink_add_neighbour(network_end(dev)->interface, peer->addresses[version],
-					    peer->mac);
-	return err;
-}
-
-static inline int interface_set(int dev, int up)
-{
-	int err = netlink_link(RTM_SETLINK, network_end(dev)->interface, NULL, up);
-
-	return err || !up ? err : interface_learn_peer(dev);
-}
-
+int setting_write(const char *path, const char *value);
+int setting_is(const char *path, const char *value);
+/* Pins the other end's MAC address: a packet that waited for ARP would hold its QP for seconds. */
+int interface_learn_peer(int dev);
+int interface_set(int dev, int up);
 /* @change is RTM_NEWADDR or RTM_DELADDR, and @address that of one of the ends. */
-static inline int address_change(int change, const char *address)
-{
-	int dev = strcmp(address, network_end(0)->addresses[address_family(address) == AF_INET6]) !=
-		  0;
-	int err = netlink_address(change, network_end(dev)->interface, address);
-
-	return err || change == RTM_DELADDR ? err : interface_learn_peer(dev);
-}
-
-static inline int interface_configure(int dev)
-{
-	const struct network_end *end = network_end(dev);
-	static const char *const settings[][3] = {
-		/* Both ends are ours, so each packet comes from a local address. */
-		{ "ipv4", "accept_local", "1" },
-		/* Nothing may happen in the background that a scenario did not cause. */
-		{ "ipv6", "accept_dad", "0" },
-		{ "ipv6", "router_solicitations", "0" },
-		{ "ipv6", "keep_addr_on_down", "1" },
-	};
-	char path[128];
-	int err = 0;
-
-	for (size_t i = 0; !err && i < sizeof(settings) / sizeof(settings[0]); i++) {
-		snprintf(path, sizeof(path), "/proc/sys/net/%s/conf/%s/%s", settings[i][0],
-			 end->interface, settings[i][1]);
-		err = setting_write(path, settings[i][2]);
-	}
-	if (!err)
-		err = netlink_link(RTM_SETLINK, end->interface, end->mac, 1);
-	for (int version = 0; !err && version < 2; version++)
-		err = netlink_address(RTM_NEWADDR, end->interface, end->addresses[version]);
-	return err ? err : interface_learn_peer(dev);
-}
-
-static inline int interface_await_carrier(int dev)
-{
-	char path[64];
-
-	snprintf(path, sizeof(path), "/sys/class/net/%s/operstate", network_end(dev)->interface);
-	for (int waited_ms = 0; !setting_is(path, "up\n"); waited_ms++) {
-		if (waited_ms == 10000)
-			return -ETIMEDOUT;
-		poll(NULL, 0, 1);
-	}
-	return 0;
-}
-
-/* IPv6 would hand a packet for the other end to the loopback interface, where rxe is not. */
-static inline void route_ipv6_over_link(void)
-{
-	if (netlink_rule(RTM_NEWRULE, 2, RT_TABLE_LOCAL, NULL, NULL))
-		return;
-	for (int dev = 0; dev < DEVICE_COUNT; dev++)
-		netlink_rule(RTM_NEWRULE, 1, RT_TABLE_MAIN, network_end(dev)->interface,
-			     network_end(!dev)->addresses[1]);
-	netlink_rule(RTM_DELRULE, 0, RT_TABLE_LOCAL, NULL, NULL);
-}
-
-static inline int network_make(void)
-{
-	int err = netlink_add_veth(network_end(0)->interface, network_end(1)->interface);
-
-	for (int dev = 0; !err && dev < DEVICE_COUNT; dev++)
-		err = interface_configure(dev);
-	for (int dev = 0; !err && dev < DEVICE_COUNT; dev++)
-		err = interface_await_carrier(dev);
-	if (!err)
-		route_ipv6_over_link();
-	return err;
-}
-
-static inline int device_add(int dev)
-{
-	return netlink_add_rdma_link(network_end(dev)->device, driver_is_siw() ? "siw" : "rxe",
-				     network_end(dev)->interface);
-}
-
-/* A forked process has the parent's devices open, through descriptors and through mappings. */
-static inline void let_go_of_devices(int kept_fd)
-{
-	FILE *maps = fopen("/proc/self/maps", "r");
-	char line[512], *rest;
-
-	while (maps && fgets(line, sizeof(line), maps)) {
-		unsigned long start = strtoul(line, &rest, 16);
-
-		if (strstr(line, "/dev/infiniband/"))
-			munmap((void *)start, strtoul(rest + 1, NULL, 16) - start);
-	}
-	if (maps)
-		fclose(maps);
-	syscall(SYS_close_range, 0, kept_fd - 1, 0);
-	syscall(SYS_close_range, kept_fd + 1, ~0U, 0);
-}
-
-/* Writes its pid to @answers, and then the result. Nobody has to wait for it. */
-static inline void start_remover(int dev, int answers)
-{
-	pid_t middle = fork();
-
-	if (middle == 0 && fork() == 0) {
-		int answer = getpid();
-
-		prctl(PR_SET_NAME, REMOVER_NAME);
-		let_go_of_devices(answers);
-		if (write(answers, &answer, sizeof(answer)) < 0)
-			_exit(1);
-		answer = netlink_delete_rdma_link(network_end(dev)->device);
-		_exit(write(answers, &answer, sizeof(answer)) < 0);
-	}
-	if (middle == 0)
-		_exit(0);
-	if (middle > 0)
-		waitpid(middle, NULL, 0);
-}
-
-/* Ends when the remover has, or waits for user space. One that is stuck is left to be found. */
-static inline int await_remover(int answers)
-{
-	struct pollfd answered = { answers, POLLIN, 0 };
-	char waits_in[64];
-	int answer;
-
-	if (read(answers, &answer, sizeof(answer)) != sizeof(answer))
-		return -EAGAIN;
-	snprintf(waits_in, sizeof(waits_in), "/proc/%d/wchan", answer);
-	for (int tries = 0; poll(&answered, 1, 2) <= 0; tries++) {
-		if (setting_is(waits_in, "ib_uverbs_remove_one"))
-			return 0;
-		if (tries == 100)
-			return -ETIME;
-	}
-	return read(answers, &answer, sizeof(answer)) == sizeof(answer) ? answer : -EIO;
-}
-
+int address_change(int change, const char *address);
+int network_make(void);
+int device_add(int dev);
+/* In a forked child, closes and unmaps the parent's devices. Only @kept_fd stays open. */
+void let_go_of_devices(int kept_fd);
 /*
  * Neither rxe nor siw can take a context away, so a removal sleeps until the last one is
- * closed. If there is any, another process sleeps, and the caller lives to see the events.
+ * closed. If a context is open, a helper process does the removal, so the caller sees the events.
  */
-static inline int device_delete(int dev)
-{
-	char users[64];
-	int answers[2];
-
-	snprintf(users, sizeof(users), "/sys/module/%s/refcnt", driver_module());
-	if (setting_is(users, "0\n"))
-		return netlink_delete_rdma_link(network_end(dev)->device);
-	if (pipe(answers))
-		return -errno;
-	start_remover(dev, answers[1]);
-	close(answers[1]);
-
-	int err = await_remover(answers[0]);
-
-	close(answers[0]);
-	return err;
-}
-
-static inline int driver_unload(void)
-{
-	return syscall(SYS_delete_module, driver_module(), O_NONBLOCK) ? -errno : 0;
-}
-
-/* A guest has its modules in one folder, and no modprobe. */
-static inline int driver_load(void)
-{
-	char text[64];
-
-	snprintf(text, sizeof(text), "/sys/module/%s", driver_module());
-	if (access(text, F_OK) == 0)
-		return -EEXIST;
-	snprintf(text, sizeof(text), "/modules/%s.ko", driver_module());
-
-	int fd = open(text, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		return system(driver_is_siw() ? "modprobe siw" : "modprobe rdma_rxe") ? -ENOENT : 0;
-
-	int err = syscall(SYS_finit_module, fd, "", 0) ? -errno : 0;
-
-	close(fd);
-	return err;
-}
+int device_delete(int dev);
+int driver_unload(void);
+int driver_load(void);

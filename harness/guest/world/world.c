@@ -1,26 +1,40 @@
 #include "guest/world/world.h"
 
+#include <unistd.h>
+
 #include "base/file.h"
 #include "guest/world/change.h"
 #include "guest/world/idle.h"
 #include "guest/world/module.h"
 #include "guest/world/native.h"
-#include "guest/world/rnbd.h"
 #include "scenario/capability.h"
+#include "scenario/kernel_user.h"
 
-static const char *const modules[][2] = {
+static const char *const modules[] = {
 	/* rxe asks for its checksum by name, so no dependency list shows it. */
-	{ "crc32_generic", "" },
-	{ "ipv6", "" },
-	{ "veth", "" },
+	"crc32_generic",
+	"ipv6",
+	"veth",
 	/* A removal takes the last client first, so ids hear of it before it waits for contexts. */
-	{ "ib_uverbs", "" },
-	{ "rdma_ucm", "" },
-	/* By default each session would take 64 MiB. */
-	{ "rtrs_server", "sess_queue_depth=8 max_chunk_size=16384" },
-	{ "rnbd_server", "" },
-	{ "rnbd_client", "" },
+	"ib_uverbs",
+	"rdma_ucm",
 };
+
+static uint32_t ready_users;
+
+static int set_up_kernel_users(struct error *error)
+{
+	for_each_kernel_user(user) {
+		for_each_user_module(module, user) {
+			int err = module_load_with(module->name, module->options ?: "", error);
+
+			if (err)
+				return err;
+		}
+		ready_users |= user->set_up() ? user->capability : 0;
+	}
+	return 0;
+}
 
 static int make_devices(struct error *error)
 {
@@ -59,7 +73,8 @@ int world_make(struct error *error)
 	if (world_is_native())
 		return world_adopt(error);
 	for (size_t i = 0; !err && i < ARRAY_SIZE(modules); i++)
-		err = module_load_with(modules[i][0], modules[i][1], error);
+		err = module_load(modules[i], error);
+	err = err ?: set_up_kernel_users(error);
 	if (err)
 		return err;
 	netlink_link(RTM_SETLINK, "lo", NULL, true);
@@ -68,12 +83,8 @@ int world_make(struct error *error)
 
 uint32_t world_capabilities(void)
 {
-	bool has_rnbd = dir_exists(RNBD_CONTROL) && dir_exists("/sys/class/rnbd-server") &&
-			file_exists("/dev/ram1");
-
 	return (access("/dev/udmabuf", R_OK | W_OK) ? 0 : CAN_EXPORT_DMABUF) |
-	       (world_may_change() ? CAN_CHANGE_LINKS : 0) |
-	       (has_rnbd && !world_is_native() ? CAN_USE_RNBD : 0);
+	       (world_may_change() ? CAN_CHANGE_LINKS : 0) | ready_users;
 }
 
 pid_t world_find_remover(void)
@@ -93,20 +104,13 @@ pid_t world_find_remover(void)
 	return 0;
 }
 
-static void unmap_disks(void)
-{
-	auto_names mappings = { 0 };
-
-	dir_list(RNBD_CONTROL "/devices", &mappings);
-	for (size_t i = 0; i < mappings.count; i++)
-		rnbd_unmap_disk(rnbd_find_disk(mappings.at[i]), true);
-}
-
-/* Mending would not do: a link that was down leaves the device's management QP broken. */
+/* The devices are made anew, because a link that was down leaves their management QP broken. */
 int world_restore(struct error *error)
 {
-	if (!world_is_native())
-		unmap_disks();
+	for_each_kernel_user(user) {
+		if (ready_users & user->capability)
+			user->tear_down();
+	}
 	idle_wait();
 	for (int dev = 0; dev < DEVICE_COUNT; dev++)
 		netlink_delete_rdma_link(network_end(dev)->device);

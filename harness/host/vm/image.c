@@ -10,13 +10,14 @@
 #include "guest/world/module.h"
 #include "host/kernel/package.h"
 #include "host/kernel/rdma_core.h"
+#include "scenario/kernel_user.h"
 #include "wire/wire.h"
 
 #define LARGEST_FILE ((size_t)1 << 30)
 
 static const char *const wanted_modules[] = {
-	"virtio_pci", "virtio_console", "crc32_generic", "ipv6",	"veth",
-	"rdma_ucm",   "rdma_rxe",	"siw",		 "rnbd_server", "rnbd_client",
+	"virtio_pci", "virtio_console", "crc32_generic", "ipv6",
+	"veth",	      "rdma_ucm",	"rdma_rxe",	 "siw",
 };
 
 struct packer {
@@ -68,6 +69,10 @@ int image_plan(struct image *image, const char *kernel, const char *rdma_core,
 		return err;
 	for (size_t i = 0; i < ARRAY_SIZE(wanted_modules); i++)
 		names_add(&image->modules, wanted_modules[i]);
+	for_each_kernel_user(user) {
+		for_each_user_module(module, user)
+			names_add(&image->modules, module->name);
+	}
 	for (; more_modules && *more_modules; more_modules++)
 		names_add(&image->modules, *more_modules);
 	names_add(&image->libraries, image->agent);

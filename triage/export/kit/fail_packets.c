@@ -1,4 +1,6 @@
 /* Connection messages that are lost, doubled or late. */
+#include <unistd.h>
+
 #include "inject/packet_relay.h"
 
 static int relay_socket = -1;

@@ -1,7 +1,7 @@
 /* How verbs name a destination: by GID. */
 #pragma once
 
-#include "ops/support.h"
+#include "ops/shared/support.h"
 #include "ops/verbs.h"
 
 /* The addresses that resolve or fail at once. The kernel waits a second for `unreachable`. */
@@ -20,35 +20,13 @@ static const struct constant group_names[] MAYBE_UNUSED = {
 	{ 0 },
 };
 
-static inline const char *group_string(int64_t group)
-{
-	static const char *const strings[] = { "224.0.0.1", "ff02::1", "ff0e::db8:0:1", NULL };
-
-	return strings[group];
-}
+const char *group_string(int64_t group);
 
 #define PEER(name) STRING(name, peer_names, address_string, ADDRESS_dev0)
 #define GROUP(name) STRING(name, group_names, group_string, 0)
 #define OPTIONAL_GROUP(name) STRING(name, group_names, group_string, 3)
 
 /* RoCE v2 carries an IPv4 address as a mapped IPv6 one. */
-static inline union ibv_gid gid_of(const char *address)
-{
-	union ibv_gid gid = { .raw = { [10] = 0xff, [11] = 0xff } };
-
-	if (inet_pton(AF_INET, address, &gid.raw[12]) != 1)
-		inet_pton(AF_INET6, address, gid.raw);
-	return gid;
-}
-
+union ibv_gid gid_of(const char *address);
 /* A device's GIDs are its link-local, its IPv4 and its IPv6 address, in that order. */
-static inline struct ibv_ah_attr path_to(const char *address)
-{
-	return (struct ibv_ah_attr){
-		.grh = { .dgid = gid_of(address),
-			 .sgid_index = strchr(address, ':') ? 2 : 1,
-			 .hop_limit = 64 },
-		.is_global = 1,
-		.port_num = 1,
-	};
-}
+struct ibv_ah_attr path_to(const char *address);

@@ -1,15 +1,6 @@
-/* Plain C that the bodies of several families share. */
-#pragma once
+#include "ops/shared/support.h"
 
-#include <arpa/inet.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <infiniband/ib.h>
-#include <string.h>
-
-/* Returns @storage filled in, or NULL if there is no @address. */
-static inline struct sockaddr *socket_address(struct sockaddr_storage *storage, const char *address,
-					      int port)
+struct sockaddr *socket_address(struct sockaddr_storage *storage, const char *address, int port)
 {
 	struct sockaddr_in *v4 = (struct sockaddr_in *)storage;
 	struct sockaddr_in6 *v6 = (struct sockaddr_in6 *)storage;
@@ -36,13 +27,20 @@ static inline struct sockaddr *socket_address(struct sockaddr_storage *storage, 
 	return (struct sockaddr *)storage;
 }
 
-static inline void make_nonblocking(int fd)
+void make_nonblocking(int fd)
 {
 	fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
 }
 
-static inline int fail_with(int error)
+int fail_with(int error)
 {
 	errno = error;
 	return -1;
+}
+
+const uint8_t *private_bytes(uint8_t storage[255])
+{
+	for (int i = 0; i < 255; i++)
+		storage[i] = (uint8_t)(255 - i);
+	return storage;
 }

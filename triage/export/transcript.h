@@ -10,7 +10,7 @@ enum outcome {
 	OUTCOME_OPEN,
 };
 
-struct planned_call {
+struct transcript_entry {
 	struct call call;
 	/* The scenario's call: this one, or the one whose object this releases. */
 	size_t index;
@@ -21,20 +21,20 @@ struct planned_call {
 	bool is_retried;
 };
 
-struct plan {
+struct transcript {
 	const struct scenario *scenario;
 	const struct report *report;
-	struct planned_call *calls;
+	struct transcript_entry *calls;
 	size_t count;
-	/* For each call of the scenario, the last planned call that needs its object, or 0. */
+	/* For each call of the scenario, the last call made that needs its object, or 0. */
 	size_t *last_use;
 };
 
-#define auto_plan AUTO(plan_free) struct plan
+#define auto_transcript AUTO(transcript_free) struct transcript
 
 /* With @keeps_containers, contexts and channels stay open, as closing them hides a leak. */
-struct plan plan_make(const struct scenario *scenario, const struct report *report,
-		      bool keeps_containers);
-void plan_free(struct plan *plan);
+struct transcript transcript_make(const struct scenario *scenario, const struct report *report,
+				  bool keeps_containers);
+void transcript_free(struct transcript *transcript);
 /* The report of a run in which only the calls with faults fail, for when there is no guest. */
-void plan_guess_report(const struct scenario *scenario, struct report *report);
+void transcript_guess_report(const struct scenario *scenario, struct report *report);

@@ -1,4 +1,4 @@
-#include "triage/export/plan.h"
+#include "triage/export/transcript.h"
 
 #include <errno.h>
 
@@ -17,21 +17,21 @@ static bool is_retried(const struct call *call, const struct call_result *result
 }
 
 /* False if the run ended in it, or if it showed the bug. */
-static bool add_own_line(struct plan *plan, size_t index)
+static bool add_own_line(struct transcript *transcript, size_t index)
 {
-	const struct call *call = &plan->scenario->calls[index];
-	const struct call_result *result = &plan->report->calls[index];
+	const struct call *call = &transcript->scenario->calls[index];
+	const struct call_result *result = &transcript->report->calls[index];
 	bool returned = result->status != CALL_NOT_REACHED;
 
 	if (result->status == CALL_SKIPPED)
 		return true;
-	if (!returned && (int32_t)index > plan->report->head.at_call &&
-	    plan->report->head.at_op != NO_CALL && !plan->report->head.release_count)
+	if (!returned && (int32_t)index > transcript->report->head.at_call &&
+	    transcript->report->head.at_op != NO_CALL && !transcript->report->head.release_count)
 		return false;
 
-	struct planned_call *planned = APPEND(plan->calls, plan->count);
+	struct transcript_entry *entry = APPEND(transcript->calls, transcript->count);
 
-	*planned = (struct planned_call){
+	*entry = (struct transcript_entry){
 		.call = *call,
 		.index = index,
 		.is_own_line = true,
@@ -43,17 +43,17 @@ static bool add_own_line(struct plan *plan, size_t index)
 	};
 	for (size_t i = call->fault_count; returned && i-- > 0;)
 		if (!(result->fired & BIT(i)))
-			call_remove_fault(&planned->call, i);
+			call_remove_fault(&entry->call, i);
 	return result->breach != BREACH_RELEASED_IN_USE;
 }
 
-static void add_release(struct plan *plan, size_t maker)
+static void add_release(struct transcript *transcript, size_t maker)
 {
 	struct call release;
 
-	if (scenario_release_call(plan->scenario, maker, &release))
-		*APPEND(plan->calls, plan->count) =
-			(struct planned_call){ release, maker, .outcome = OUTCOME_OPEN };
+	if (scenario_release_call(transcript->scenario, maker, &release))
+		*APPEND(transcript->calls, transcript->count) =
+			(struct transcript_entry){ release, maker, .outcome = OUTCOME_OPEN };
 }
 
 /* Whether what call @handle made is tied to a call that is marked in @ended. */
@@ -68,54 +68,55 @@ static bool is_tied(const struct scenario *scenario, const bool *ended, size_t h
 }
 
 /* What the bug kept the executor from releasing must be released once the bug is gone. */
-static void add_refused_releases(struct plan *plan, bool keeps_containers)
+static void add_refused_releases(struct transcript *transcript, bool keeps_containers)
 {
-	const struct scenario *scenario = plan->scenario;
+	const struct scenario *scenario = transcript->scenario;
 	auto_free bool *ended = xcalloc(scenario->count, sizeof(*ended));
 	auto_free bool *forgotten = xcalloc(scenario->count, sizeof(*forgotten));
 	struct call release;
 
-	for (const struct planned_call *at = plan->calls; at < plan->calls + plan->count; at++) {
+	for (const struct transcript_entry *at = transcript->calls;
+	     at < transcript->calls + transcript->count; at++) {
 		int64_t handle = call_ends(&at->call);
 
 		if (handle != NO_HANDLE && (at->outcome != OUTCOME_FAILED || at->is_retried))
 			(call_op(&at->call)->flags & OP_FORGETS ? forgotten : ended)[handle] = true;
 	}
 	for (size_t i = scenario->count; i-- > 0;)
-		if (plan->report->calls[i].status == CALL_OK && !ended[i] &&
+		if (transcript->report->calls[i].status == CALL_OK && !ended[i] &&
 		    scenario_release_call(scenario, i, &release) &&
 		    (call_op(&release)->in_use == IN_USE_REFUSED ||
 		     (!keeps_containers &&
 		      (call_op(&scenario->calls[i])->makes->flags & KIND_CONTEXT))) &&
 		    !is_tied(scenario, ended, i, false) && !is_tied(scenario, forgotten, i, true))
-			add_release(plan, i);
+			add_release(transcript, i);
 }
 
-static void add_releases(struct plan *plan, bool keeps_containers)
+static void add_releases(struct transcript *transcript, bool keeps_containers)
 {
-	const struct report *report = plan->report;
+	const struct report *report = transcript->report;
 
 	for (size_t i = 0; i < report->head.release_count; i++) {
 		const struct kind *kind =
-			call_op(&plan->scenario->calls[report->releases[i]])->makes;
+			call_op(&transcript->scenario->calls[report->releases[i]])->makes;
 
 		if (kind && !(keeps_containers && (kind->flags & KIND_CONTAINER)))
-			add_release(plan, report->releases[i]);
+			add_release(transcript, report->releases[i]);
 	}
 	if (report->head.ending == ENDING_DONE && report->head.leak_count &&
-	    !(scenario_flags(plan->scenario) & OP_REVOKES))
-		add_refused_releases(plan, keeps_containers);
+	    !(scenario_flags(transcript->scenario) & OP_REVOKES))
+		add_refused_releases(transcript, keeps_containers);
 }
 
 /* A guest's report is not trusted to use only objects that were made. */
-static void drop_impossible_calls(struct plan *plan)
+static void drop_impossible_calls(struct transcript *transcript)
 {
-	auto_free bool *is_made = xcalloc(plan->scenario->count, sizeof(*is_made));
+	auto_free bool *is_made = xcalloc(transcript->scenario->count, sizeof(*is_made));
 	size_t kept = 0;
 
-	for (size_t i = 0; i < plan->count; i++) {
-		const struct planned_call *planned = &plan->calls[i];
-		const struct call *call = &planned->call;
+	for (size_t i = 0; i < transcript->count; i++) {
+		const struct transcript_entry *entry = &transcript->calls[i];
+		const struct call *call = &entry->call;
 		bool is_possible = true;
 
 		for (size_t arg = 0; call_op(call)->args[arg].name; arg++)
@@ -123,42 +124,42 @@ static void drop_impossible_calls(struct plan *plan)
 				call_handle(call, arg) == NO_HANDLE || is_made[call->args[arg]];
 		if (!is_possible)
 			continue;
-		is_made[planned->index] |= planned->is_own_line && op_gives_handle(call_op(call));
-		plan->calls[kept++] = *planned;
+		is_made[entry->index] |= entry->is_own_line && op_gives_handle(call_op(call));
+		transcript->calls[kept++] = *entry;
 	}
-	plan->count = kept;
+	transcript->count = kept;
 }
 
-struct plan plan_make(const struct scenario *scenario, const struct report *report,
-		      bool keeps_containers)
+struct transcript transcript_make(const struct scenario *scenario, const struct report *report,
+				  bool keeps_containers)
 {
-	struct plan plan = {
+	struct transcript transcript = {
 		.scenario = scenario,
 		.report = report,
-		.last_use = xcalloc(scenario->count, sizeof(*plan.last_use)),
+		.last_use = xcalloc(scenario->count, sizeof(*transcript.last_use)),
 	};
 	size_t index = 0;
 
-	while (index < scenario->count && add_own_line(&plan, index))
+	while (index < scenario->count && add_own_line(&transcript, index))
 		index++;
 	if (index == scenario->count)
-		add_releases(&plan, keeps_containers);
-	drop_impossible_calls(&plan);
-	for (size_t i = 0; i < plan.count; i++) {
-		const struct call *call = &plan.calls[i].call;
+		add_releases(&transcript, keeps_containers);
+	drop_impossible_calls(&transcript);
+	for (size_t i = 0; i < transcript.count; i++) {
+		const struct call *call = &transcript.calls[i].call;
 
 		for (size_t arg = 0; call_op(call)->args[arg].name; arg++)
 			if (call_handle(call, arg) != NO_HANDLE &&
 			    !(call_op(call)->flags & OP_FORGETS))
-				plan.last_use[call->args[arg]] = i;
+				transcript.last_use[call->args[arg]] = i;
 	}
-	return plan;
+	return transcript;
 }
 
-void plan_free(struct plan *plan)
+void transcript_free(struct transcript *transcript)
 {
-	free(plan->calls);
-	free(plan->last_use);
+	free(transcript->calls);
+	free(transcript->last_use);
 }
 
 static bool has_counted_fault(const struct call *call)
@@ -182,7 +183,7 @@ static struct call_result guess_result(const struct call *call, const bool *held
 				     .fired = (uint8_t)(BIT(call->fault_count) - 1) };
 }
 
-void plan_guess_report(const struct scenario *scenario, struct report *report)
+void transcript_guess_report(const struct scenario *scenario, struct report *report)
 {
 	auto_free bool *held = xcalloc(scenario->count, sizeof(*held));
 	auto_free bool *forgotten = xcalloc(scenario->count, sizeof(*forgotten));

@@ -1,16 +1,12 @@
-/* Socket addresses, as librdmacm takes and reports them. */
-#pragma once
+#include "ops/shared/cm_address.h"
 
-#include "ops/support.h"
-
-static inline socklen_t address_length(const struct sockaddr_storage *address)
+socklen_t address_length(const struct sockaddr_storage *address)
 {
 	return address->ss_family == AF_INET ? sizeof(struct sockaddr_in) :
 					       sizeof(struct sockaddr_in6);
 }
 
-/* ENOMSG unless @found is @address, with @port. NULL and 0 accept any. */
-static inline int check_address(const struct sockaddr *found, const char *address, int port)
+int check_address(const struct sockaddr *found, const char *address, int port)
 {
 	const struct sockaddr_in *v4 = (const struct sockaddr_in *)found;
 	const struct sockaddr_in6 *v6 = (const struct sockaddr_in6 *)found;
