@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
+#include <strings.h>
 
 #define QUOTED_BYTES 20
 
@@ -18,19 +19,29 @@ int lexer_fail(const struct lexer *lexer, const char *format, ...)
 			 lexer->op ? lexer->op : "", lexer->op ? ": " : "", cause);
 }
 
-/* Pasted text brings no-break spaces, zero-width spaces and byte-order marks along. */
+bool lexer_sees(const struct lexer *lexer, const char *text)
+{
+	size_t length = strlen(text);
+
+	return length <= (size_t)(lexer->end - lexer->at) && memcmp(lexer->at, text, length) == 0;
+}
+
+/* Text from web pages and word processors has Unicode's wide, narrow and invisible spaces. */
 static size_t space_length(const struct lexer *lexer)
 {
-	static const char *const spaces[] = { " ",	  "\t",		  "\f",		 "\x1a",
-					      "\xc2\xa0", "\xe2\x80\x8b", "\xef\xbb\xbf" };
+	static const char *const spaces[] = {
+		"\u00a0", "\u00ad", "\u2000", "\u2001", "\u2002", "\u2003", "\u2004", "\u2005",
+		"\u2006", "\u2007", "\u2008", "\u2009", "\u200a", "\u200b", "\u200c", "\u200d",
+		"\u200e", "\u200f", "\u202f", "\u205f", "\u2060", "\u3000", "\ufeff",
+	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(spaces); i++) {
-		size_t length = strlen(spaces[i]);
-
-		if (length <= (size_t)(lexer->end - lexer->at) &&
-		    memcmp(lexer->at, spaces[i], length) == 0)
-			return length;
-	}
+	if (lexer->at == lexer->end || !*lexer->at)
+		return 0;
+	if (isascii(*lexer->at))
+		return strchr(" \t\v\f\x1a", *lexer->at) != NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(spaces); i++)
+		if (lexer_sees(lexer, spaces[i]))
+			return strlen(spaces[i]);
 	return 0;
 }
 
@@ -38,7 +49,7 @@ bool lexer_done(struct lexer *lexer)
 {
 	for (size_t length; (length = space_length(lexer));)
 		lexer->at += length;
-	return lexer->at == lexer->end || *lexer->at == '#';
+	return lexer->at == lexer->end;
 }
 
 int lexer_unexpected(struct lexer *lexer, const char *wanted)
@@ -48,8 +59,10 @@ int lexer_unexpected(struct lexer *lexer, const char *wanted)
 	if (!*lexer->at)
 		return lexer_fail(lexer, "expected %s, but found a NUL byte; is this a text file?",
 				  wanted);
-	return lexer_fail(lexer, "expected %s, but found '%.*s'", wanted,
-			  (int)MIN(lexer->end - lexer->at, QUOTED_BYTES), lexer->at);
+	return lexer_fail(lexer, "expected %s, but found '%.*s'%s", wanted,
+			  (int)MIN(lexer->end - lexer->at, QUOTED_BYTES), lexer->at,
+			  isascii(*lexer->at) ? "" :
+						", whose first character is not ASCII; retype it");
 }
 
 bool lexer_take(struct lexer *lexer, char sign)
@@ -90,4 +103,9 @@ int word_number(const struct word *word, int64_t *number)
 	if (!isdigit((unsigned char)*digits) || *end)
 		return -EINVAL;
 	return errno ? -ERANGE : 0;
+}
+
+bool word_is_null(const char *word)
+{
+	return strcasecmp(word, "NULL") == 0 || streq(word, "nullptr");
 }

@@ -21,7 +21,9 @@ struct word {
 int lexer_fail(const struct lexer *lexer, const char *format, ...) PRINTF(2, 3);
 /* Fails with "expected @wanted, but found ...". */
 int lexer_unexpected(struct lexer *lexer, const char *wanted);
-/* True at the end of the line or at a comment. */
+/* Whether @text comes next, with no space before it. */
+bool lexer_sees(const struct lexer *lexer, const char *text);
+/* Steps over spaces. True at the end of the line. */
 bool lexer_done(struct lexer *lexer);
 /* Steps over @sign if it comes next. */
 bool lexer_take(struct lexer *lexer, char sign);
@@ -29,3 +31,5 @@ bool lexer_take(struct lexer *lexer, char sign);
 int lexer_word(struct lexer *lexer, const char *wanted, struct word *word);
 /* Decimal or 0x hexadecimal. Returns 0, -EINVAL or -ERANGE. */
 int word_number(const struct word *word, int64_t *number);
+/* C's names for a null pointer. */
+bool word_is_null(const char *word);

@@ -7,6 +7,7 @@
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/version.h"
+#include "scenario/lines.h"
 #include "scenario/parse_fault.h"
 #include "scenario/scope.h"
 #include "scenario/value.h"
@@ -21,6 +22,10 @@ static int resolve_handle(struct parser *parser, const struct arg *arg, const ch
 			  int64_t *handle)
 {
 	*handle = scope_find(parser->scope, name);
+	if (*handle == NO_HANDLE && word_is_null(name))
+		return arg->optional ? 0 :
+				       lexer_fail(&parser->lexer, "%s cannot be %s; give a handle",
+						  arg->name, name);
 	if (*handle == NO_HANDLE) {
 		struct suggestion suggestion = { .typed = name };
 
@@ -129,6 +134,12 @@ static int parse_faults(struct lexer *lexer, struct call *call)
 		struct lexer before = *lexer;
 		struct word word;
 
+		if (lexer_take(lexer, ';'))
+			return lexer_done(lexer) ?
+				       0 :
+				       lexer_fail(
+					       lexer,
+					       "there is more after the ';'; write one call a line");
 		if (lexer_word(lexer, wanted, &word) || !streq(word.text, "fail") ||
 		    !lexer_take(lexer, '('))
 			return lexer_unexpected(&before, wanted);
@@ -165,8 +176,16 @@ static int unknown_op(struct lexer *lexer, const char *name)
 {
 	struct suggestion suggestion = { .typed = name };
 
+	if (starts_with(name, "3D"))
+		return lexer_fail(lexer,
+				  "'=3D' is a mail's quoted-printable; save the decoded text");
 	for (size_t i = 0; i < op_count(); i++)
 		suggestion_offer(&suggestion, op_at(i)->name);
+	if (!suggestion.best && !lexer_take(lexer, '('))
+		return lexer_fail(
+			lexer,
+			"'%s' is not an op, and no '(' follows; if this line is a remark, start it with '#'",
+			name);
 	return lexer_fail(lexer, "'%s' is not an op%s; 'rxefuzz ops' lists them", name,
 			  suggestion_hint(&suggestion));
 }
@@ -218,10 +237,6 @@ static int parse_line(struct parser *parser)
 {
 	struct lexer *lexer = &parser->lexer;
 	struct word first, second;
-
-	if (lexer_done(lexer))
-		return 0;
-
 	int err = lexer_word(lexer, "a call", &first);
 
 	if (err)
@@ -233,25 +248,24 @@ static int parse_line(struct parser *parser)
 					     parse_call(parser, "", first.text);
 }
 
-static int parse_lines(struct parser *parser, const char *at, const char *end)
+static int parse_lines(struct parser *parser, const struct text *text)
 {
 	struct lexer *lexer = &parser->lexer;
+	auto_lines lines = lines_open(lexer->file, text, lexer->error);
+	auto_text call = { 0 };
 
-	for (; at < end; lexer->line++) {
+	for (;;) {
+		int err = lines_next(&lines, &call, &lexer->line);
+
+		if (err || !lexer->line)
+			return err;
 		lexer->op = NULL;
-		lexer->at = at;
-		while (at < end && *at != '\n' && *at != '\r')
-			at++;
-		lexer->end = at;
-		if (at < end)
-			at += at + 1 < end && at[0] == '\r' && at[1] == '\n' ? 2 : 1;
-
-		int err = parse_line(parser);
-
+		lexer->at = call.data;
+		lexer->end = call.data + call.length;
+		err = parse_line(parser);
 		if (err)
 			return err;
 	}
-	return 0;
 }
 
 static int too_large(const char *file, struct error *error)
@@ -269,12 +283,11 @@ int scenario_parse(const char *file, const char *bytes, size_t length, struct sc
 	auto_text text = { 0 };
 	/* No call is shorter than four bytes. */
 	auto_scope scope = scope_new(MIN(length / 4 + 1, MAX_CALLS));
-	struct parser parser = { { .file = file, .line = 1, .error = error }, scenario, &scope };
+	struct parser parser = { { .file = file, .error = error }, scenario, &scope };
 
 	text_add(&text, bytes, length);
 
-	int err = text_to_utf8(&text, file, error) ?:
-			  parse_lines(&parser, text.data, text.data + text.length);
+	int err = text_to_utf8(&text, file, error) ?: parse_lines(&parser, &text);
 
 	if (err)
 		scenario_free(scenario);

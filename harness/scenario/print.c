@@ -63,11 +63,13 @@ static size_t *find_last_uses(const struct scenario *scenario)
 	return last_use;
 }
 
-/* Names the results that need it, and renames those whose names edits have made clash. */
+/* Names each result that is used, and renames those whose names clash after an edit. */
 static void settle_names(struct scenario *scenario)
 {
 	auto_scope scope = scope_new(scenario->count);
 	auto_free size_t *last_use = find_last_uses(scenario);
+	/* For each op, the names with lower numbers are known to be taken. */
+	auto_free size_t *next_number = xcalloc(op_count(), sizeof(*next_number));
 
 	for (size_t i = 0; i < scenario->count; i++) {
 		struct call *call = &scenario->calls[i];
@@ -75,8 +77,9 @@ static void settle_names(struct scenario *scenario)
 		bool rename = earlier == NO_HANDLE ? !call->name[0] && last_use[i] :
 						     !scope.ended[earlier] || last_use[earlier] > i;
 
-		for (size_t number = 0; rename; number++) {
-			SET_TEXT(call->name, "%s%zu", call_op(call)->makes->prefix, number);
+		while (rename) {
+			SET_TEXT(call->name, "%s%zu", call_op(call)->makes->prefix,
+				 next_number[call->op]++);
 			rename = scope_find(&scope, call->name) != NO_HANDLE;
 		}
 		if (call->name[0])

@@ -10,6 +10,14 @@ struct scope {
 	char (*names)[MAX_NAME];
 	/* The call's object may be gone, so its name can be given again. */
 	bool *ended;
+	/* For each call, the list of the calls that use its object: an index into uses plus one. */
+	size_t *first_use;
+	struct scope_use {
+		size_t user, next;
+	} * uses;
+	size_t use_count;
+	/* A bit for each call that uses an ended object, and has not ended itself. */
+	uint64_t *orphans;
 };
 
 #define auto_scope AUTO(scope_free) struct scope

@@ -36,7 +36,7 @@ static bool number_is_constant(const struct arg *arg, int64_t number)
 {
 	if (arg->type == ARG_FLAGS)
 		return !(number & ~all_flags(arg->constants));
-	/* The numbers behind strings are ours, not the library's. */
+	/* A choice that stands for a string has no number in the library. */
 	return !arg->to_string && constant_by_value(arg->constants, number);
 }
 
@@ -48,6 +48,9 @@ static int parse_constant(struct lexer *lexer, const struct arg *arg, int64_t *v
 
 	if (err)
 		return err;
+
+	if (arg->to_string && word_is_null(word.text))
+		SET_TEXT(word.text, "none");
 
 	bool is_number = word_number(&word, value) == 0;
 	char decimal[32];
