@@ -39,7 +39,7 @@ int deadline_wait_fd(int fd, short events, micros deadline)
 	}
 }
 
-/* The seconds in the unit at *@at, which is stepped over. */
+/* Consumes the unit at *@at, and returns its length in seconds. */
 static double take_unit(char **at)
 {
 	static const struct {

@@ -1,4 +1,4 @@
-/* The monotonic clock, and waits that end. A deadline is a time on that clock. */
+/* The monotonic clock, and waits with a deadline. A deadline is a time on that clock. */
 #pragma once
 
 #include "base/util.h"
@@ -21,7 +21,7 @@ static inline bool deadline_passed(micros deadline)
 	return clock_now() >= deadline;
 }
 
-/* The time left, rounded up, as poll() wants it. */
+/* Returns the milliseconds left, rounded up, as a timeout for poll(). */
 int deadline_poll_ms(micros deadline);
 /* Waits for poll @events on @fd. Returns 0 or -ETIMEDOUT; signals do not end the wait. */
 int deadline_wait_fd(int fd, short events, micros deadline);

@@ -1,4 +1,4 @@
-/* Files of the source tree, built into the program. */
+/* Embeds files of the source tree in the program. */
 #pragma once
 
 /*

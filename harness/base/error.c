@@ -11,7 +11,7 @@
 
 void error_format(struct error *error, const char *format, ...)
 {
-	/* A copy, so that a message can quote the one that it replaces. */
+	/* Format into a copy, so that the new message can quote the old one. */
 	struct error next;
 	va_list args;
 
@@ -21,7 +21,7 @@ void error_format(struct error *error, const char *format, ...)
 	*error = next;
 }
 
-static const char *cure_for(int code)
+static const char *advice_for(int code)
 {
 	switch (-code) {
 	case ENOSPC:
@@ -39,7 +39,7 @@ static const char *cure_for(int code)
 int error_file(struct error *error, int code, const char *verb, const char *path)
 {
 	return error_set(error, code, "cannot %s %s: %s%s", verb, path, strerror(-code),
-			 cure_for(code));
+			 advice_for(code));
 }
 
 void notice(const char *format, ...)
@@ -50,7 +50,7 @@ void notice(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(message, sizeof(message), format, args);
 	va_end(args);
-	/* A status line may be standing on the terminal's last row. */
+	/* Erase the status line, which may be on the terminal's current row. */
 	if (isatty(STDERR_FILENO))
 		fputs("\r\033[K", stderr);
 	print_plain(stderr, "rxefuzz: %s\n", message);

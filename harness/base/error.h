@@ -1,4 +1,4 @@
-/* Errors for people: what was tried, why it failed and what to do. */
+/* Error messages for the user: what was tried, why it failed and what to do. */
 #pragma once
 
 #include "base/util.h"
@@ -17,7 +17,7 @@ void error_format(struct error *error, const char *format, ...) PRINTF(2, 3);
 		error_code;                       \
 	})
 
-/* "cannot @verb @path: reason", with the cure where the errno has an obvious one. */
+/* Sets "cannot @verb @path: reason", plus advice for some errnos. Returns @code. */
 int error_file(struct error *error, int code, const char *verb, const char *path);
 
 /* Prints "rxefuzz: ..." on standard error, with control characters made visible. */
@@ -25,5 +25,5 @@ void notice(const char *format, ...) PRINTF(1, 2);
 
 /* "ENOMEM" for ENOMEM; "E?" for a number that has no name. */
 const char *errno_name(int number);
-/* The reverse, in either case; 0 if there is no such errno. */
+/* Returns the errno with this name, ignoring case; 0 if there is none. */
 int errno_by_name(const char *name);

@@ -1,7 +1,7 @@
 /* Hashes that are the same on every machine and in every release. */
 #pragma once
 
-/* Under emulation each return costs as much as a short hash. */
+/* Inline the hash: under emulation, a function return costs as much as a short hash. */
 #ifndef __clang_analyzer__
 #define XXH_INLINE_ALL
 #endif

@@ -1,4 +1,4 @@
-/* A growing list of strings, which it owns. */
+/* A growable list that owns its strings. */
 #pragma once
 
 #include "base/util.h"
@@ -12,6 +12,6 @@ struct names {
 
 void names_add(struct names *names, const char *name);
 bool names_contain(const struct names *names, const char *name);
-/* The same, but quick, for names that are in the order of strcmp(). */
+/* A binary search, for a list that is sorted by strcmp(). */
 bool names_in_order_contain(const struct names *names, const char *name);
 void names_free(struct names *names);

@@ -19,7 +19,7 @@ static int prepare_child(const struct spawn *spawn, pid_t parent)
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 	sigset_t none;
 
-	/* The parent may have died before the request took effect. */
+	/* getppid() catches a parent that died before PR_SET_PDEATHSIG took effect. */
 	if (null < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent || setpgid(0, 0))
 		return -1;
 	sigemptyset(&none);

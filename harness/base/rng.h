@@ -25,7 +25,7 @@ static inline bool rng_percent(struct rng *rng, unsigned int percent)
 	return rng_below(rng, 100) < percent;
 }
 
-/* Call once for each candidate: the last for which it is true is a fair pick. */
+/* Weighted sampling: call once per candidate, and pick the last one for which it returns true. */
 static inline bool rng_pick(struct rng *rng, size_t *total_weight, size_t weight)
 {
 	*total_weight += weight;

@@ -1,4 +1,4 @@
-/* Growing strings, and printing text that others wrote. */
+/* Growable strings, and safe printing of untrusted text. */
 #pragma once
 
 #include "base/util.h"
@@ -15,7 +15,7 @@ struct text {
 void text_add(struct text *text, const char *bytes, size_t length);
 void text_puts(struct text *text, const char *string);
 void text_printf(struct text *text, const char *format, ...) PRINTF(2, 3);
-/* Adds valid UTF-8 as it is; other bytes, and controls but tab and newline, as \xNN. */
+/* Appends @string, with invalid UTF-8 and all controls but tab and newline escaped as \xNN. */
 void text_add_plain(struct text *text, const char *string);
 /* Drops the oldest bytes beyond @limit. */
 void text_keep_tail(struct text *text, size_t limit);
@@ -27,7 +27,7 @@ static inline const char *text_str(const struct text *text)
 	return text->data ? text->data : "";
 }
 
-/* fprintf whose output cannot steer a terminal. */
+/* Like fprintf(), but escapes control characters, so the text cannot control a terminal. */
 void print_plain(FILE *out, const char *format, ...) PRINTF(2, 3);
 
 /* Finds the known name nearest to a mistyped one. Start with { .typed = ... }. */

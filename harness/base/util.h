@@ -24,7 +24,7 @@
 #define auto_fclose AUTO(fclose_indirect)
 #define auto_closedir AUTO(closedir_indirect)
 
-/* Moves a pointer out of a variable that would release it. */
+/* Takes ownership of a pointer: yields it, and sets the variable to NULL. */
 #define TAKE(pointer)                              \
 	({                                         \
 		typeof(pointer) taken = (pointer); \
@@ -60,7 +60,7 @@ __attribute__((returns_nonnull)) char *xasprintf(const char *format, ...) PRINTF
 		&(array)[(count)++];                                                           \
 	})
 
-/* Like snprintf, for fixed fields in which cutting the end off is intended. */
+/* Like snprintf(), for fixed-size fields where truncation is intended. */
 void format_into(char *field, size_t size, const char *format, ...) PRINTF(3, 4);
 #define SET_TEXT(field, ...) format_into(field, sizeof(field), __VA_ARGS__)
 

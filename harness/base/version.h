@@ -1,4 +1,4 @@
-/* The release, and the versions of what it stores. */
+/* The version of rxefuzz, and of its stored formats. */
 #pragma once
 
 #define RXEFUZZ_VERSION "0.1.0"

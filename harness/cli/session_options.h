@@ -4,7 +4,7 @@
 #include "host/options/options.h"
 #include "watch/host/session.h"
 
-/* For a command's argp. Its parser sets state->child_inputs[0] to a struct session_options. */
+/* A child parser. The command's own parser must point state->child_inputs[0] at its options. */
 extern const struct argp_child session_argp[];
 
 /* Keys of such a command's own long options start here. */

@@ -16,7 +16,7 @@ enum {
 };
 
 struct shell {
-	/* First, so that a pointer to it is one to the shell. */
+	/* This member must be first: the frame handler casts it to the shell. */
 	struct run run;
 	struct session_options session;
 	const char *command;
@@ -54,7 +54,9 @@ static const struct usage usage = {
 	.most_inputs = 1,
 };
 
-/* Unlike a machine, this keeps a guest that the scenario has spoiled: it is there to be seen. */
+/*
+ * Unlike struct machine, this keeps a guest that the scenario has damaged, for the user to inspect.
+ */
 static void run_scenario(struct guest *guest, const struct scenario *scenario,
 			 struct verdict *verdict)
 {

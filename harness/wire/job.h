@@ -1,7 +1,8 @@
 /*
- * A job is a program of the host, run in the guest with all that it starts. The service
- * "job_start" takes a struct job_request. The job's keeper then exchanges frames with the host
- * over a stream, and "job_check" looks at the kernel once they have parted.
+ * A job is a program of the host, run in the guest together with its descendants. The service
+ * "job_start" takes a struct job_request and forks the keeper, the guest process that supervises
+ * the job. The keeper exchanges frames with the host over a stream. When the job is over, the
+ * service "job_check" runs the kernel's oracles.
  */
 #pragma once
 
@@ -17,17 +18,17 @@
 #define JOB_MOST_HOLDINGS 100000U
 
 enum job_flag {
-	/* Its standard output, or its standard input too, is a terminal. */
+	/* The program's standard output, and its standard input, are a terminal. */
 	JOB_TERMINAL_OUT = BIT(0),
 	JOB_TERMINAL_IN = BIT(1),
 	/* Standard error goes where standard output does, which keeps their order. */
 	JOB_ONE_OUTPUT = BIT(2),
 	JOB_WATCHED = BIT(3),
-	/* It has the command JOB_DIR/bin/repro. */
+	/* The job gets the command JOB_DIR/bin/repro. */
 	JOB_WITH_REPRO = BIT(4),
 	/* Scan the kernel's memory afterwards, where the kmem oracle works. */
 	JOB_SCAN = BIT(5),
-	/* Stop it as soon as it is quiet, without being told to wind down. */
+	/* Stop the job as soon as it is quiet, without waiting for FRAME_WIND_DOWN. */
 	JOB_STOP_IF_QUIET = BIT(6),
 };
 
@@ -35,30 +36,32 @@ struct job_request {
 	uint32_t flags;
 	uint32_t umask;
 	int64_t wall_clock;
-	/* The job is quiet once the guest has been idle for this long since the last event. */
+	/*
+	 * The job is "quiet" once the guest has idled this many microseconds since the last event.
+	 */
 	int64_t quiet_span;
 	struct winsize window;
 	struct watch_plan plan;
 	uint32_t writable_count, argument_count, variable_count;
-	/* The current folder, the library to preload, and then the three lists. */
+	/* The current folder, the library to preload, then the three lists; each ends in NUL. */
 	char strings[];
 };
 
 enum frame_kind {
-	/* From the host. Input comes only when it is wanted; an empty frame ends it. */
+	/* From the host. Input is sent only after FRAME_WANT_INPUT; an empty frame means EOF. */
 	FRAME_INPUT,
 	FRAME_WINDOW,
-	/* Nobody reads any more from the descriptor whose number follows. */
+	/* The reader of an output has gone. The payload is the descriptor's number. */
 	FRAME_CLOSE,
 	/* Stop the job once it is quiet, or after some seconds. */
 	FRAME_WIND_DOWN,
 	FRAME_STOP,
-	/* With the exit code, in one byte. */
+	/* The answer to FRAME_REPRO. The payload is the exit code, in one byte. */
 	FRAME_REPRO_DONE,
 	/* The answer to FRAME_ENDED, after which the stream is empty. */
 	FRAME_BYE,
 
-	/* From the keeper. The host says nothing before the first of these. */
+	/* From the keeper. The host sends nothing until it has received one of these. */
 	FRAME_WANT_INPUT,
 	FRAME_STDOUT,
 	FRAME_STDERR,
@@ -70,12 +73,12 @@ enum frame_kind {
 	FRAME_HOLDINGS,
 	/* The program's wait status, as an int. */
 	FRAME_STATUS,
-	/* The function of the kernel in which a process cannot be killed. */
+	/* The kernel function in which an unkillable process is blocked. */
 	FRAME_STUCK,
 	FRAME_REPRO,
-	/* It is being stopped for JOB_STOP_IF_QUIET. */
+	/* The job is being stopped because of JOB_STOP_IF_QUIET. */
 	FRAME_QUIET,
-	/* With the longest idleness between two events, as an int64_t of microseconds. */
+	/* The job is over. The payload is its longest idle gap, in microseconds as an int64_t. */
 	FRAME_ENDED,
 };
 
@@ -84,13 +87,13 @@ struct frame_head {
 	uint32_t length;
 };
 
-/* A descriptor, or an object under one, as the kernel sees it. */
+/* A descriptor, or a verbs object in a context, as the kernel reports it. */
 struct holding {
 	/* An enum thing. */
 	uint8_t thing;
-	/* Another process has the same open file, so what is under it is not listed. */
+	/* Another descriptor refers to the same open file, so its objects are not listed. */
 	uint8_t shared;
-	/* For a context: what is under it could be listed in full. */
+	/* For a context: the list of its objects is complete. */
 	uint8_t listed;
 	int32_t fd;
 	/* An object's handle, a context's device number, or another descriptor's inode. */
@@ -101,7 +104,7 @@ struct holding {
 struct holdings {
 	int32_t pid;
 	uint8_t exiting;
-	/* -1 if other processes may own some of the kernel's ids. */
+	/* The number of CM ids in the kernel; -1 if other processes may own some of them. */
 	int32_t id_count;
 	char program[512];
 	struct holding at[];

@@ -1,6 +1,7 @@
 /*
- * What the library that is preloaded into a watched program tells, and what it is told.
- * It keeps no ledger: the host does, so nothing is lost to a crash, _exit() or exec().
+ * The journal is the stream of events that the library preloaded into a watched program sends, and
+ * the plan holds that library's instructions. The host keeps track of the objects, so nothing is
+ * lost to a crash, _exit() or exec().
  */
 #pragma once
 
@@ -13,10 +14,10 @@
 #define JOURNAL_SOCKET JOB_DIR "/journal"
 #define JOURNAL_PLAN JOB_DIR "/plan"
 #define PRELOAD_NAME "librxefuzz-watch.so"
-/* Asks a process where it is, before it is killed. */
+/* Makes a process report its stack, before it is killed. */
 #define SIGNAL_TELL_STACK (SIGRTMAX - 3)
 
-/* An object can keep alive only those that come later in this list. */
+/* The kinds of object. An object can keep alive only the kinds that come later in this list. */
 enum thing {
 	THING_MW,
 	THING_AH,
@@ -26,7 +27,7 @@ enum thing {
 	THING_CQ,
 	THING_ID,
 	THING_PD,
-	/* From here on each is, or has, a descriptor. */
+	/* Each kind from here on is a descriptor or has one. */
 	THING_COMP_CHANNEL,
 	THING_CONTEXT,
 	THING_EVENT_CHANNEL,
@@ -35,16 +36,16 @@ enum thing {
 	THINGS,
 };
 
-/* Mapped by every process of the job. */
+/* The instructions and counters that all processes of the job share through a mapping. */
 struct watch_plan {
 	uint8_t list_points;
 	uint8_t record;
-	/* The site to fail, or 0, and in which of the processes that reach it, from 1. */
+	/* The site to fail, or 0. It fails in the Nth process that reaches it, counted from 1. */
 	uint64_t fault_site;
 	uint32_t fault_visit;
 	uint32_t visits;
 	uint32_t data_calls_recorded;
-	/* Orders the calls of all threads and processes. */
+	/* A logical clock that orders the calls of all threads and processes. */
 	uint64_t clock;
 };
 
@@ -54,7 +55,7 @@ enum event_kind {
 	/* The handle is the parent's pid. */
 	EVENT_FORKED,
 	/*
-	 * The frames of a site, told once by each process, innermost first and a line each:
+	 * The frames of a site, sent once by each process, innermost first and one per line:
 	 * "0xADDRESS PATH" for machine code, then "LINE FUNCTION PATH" for Python.
 	 */
 	EVENT_SITE,
@@ -63,18 +64,21 @@ enum event_kind {
 	EVENT_HANDED,
 	EVENT_RELEASED,
 	EVENT_REFUSED,
-	/* A call failed after it had made something, or had met the fault. */
+	/* A call failed after it had created an object, or after the fault had fired in it. */
 	EVENT_FAILED,
 	EVENT_UNLOADED,
 	/*
-	 * A place for a fault, and the fault itself. The handle is its site: the call's own, or
-	 * that of an allocation in the call, and then the text names the allocator.
+	 * A fault point was reached, or its fault fired. The handle is the point's site. For an
+	 * allocation inside a call, the text names the allocator.
 	 */
 	EVENT_POINT,
 	EVENT_FIRED,
 	/* The handle is the signal. */
 	EVENT_SIGNAL,
-	/* For a recording. The text is as record.h says, and the handle is the call's turn. */
+	/*
+	 * A call for --record. The text is as in watch/host/recording.h; the handle orders the
+	 * calls.
+	 */
 	EVENT_CALL,
 	EVENT_KINDS,
 };
@@ -86,15 +90,15 @@ enum event_kind {
 struct event_head {
 	uint8_t kind;
 	uint8_t thing;
-	/* It happened in a call that rdma-core made by itself. */
+	/* The event comes from a call that rdma-core made internally. */
 	uint8_t nested;
 	int32_t pid;
-	/* The clock when the program's call began, which names that call, and for this event. */
+	/* The clock at the start of the program's call, which identifies it, and at this event. */
 	uint64_t call, clock;
 	uint64_t site;
 	/* The object's address, or a descriptor's inode. */
 	uint64_t handle;
-	/* The address of its context, and the kernel's name for it there. */
+	/* The address of the object's context, and the object's kernel handle in that context. */
 	uint64_t context;
 	uint32_t kernel_handle;
 	int32_t fd;
@@ -104,6 +108,6 @@ struct event_head {
 
 struct event {
 	struct event_head head;
-	/* Sent only up to its end. */
+	/* Only the part before the NUL is sent. */
 	char text[EVENT_TEXT];
 };

@@ -8,9 +8,9 @@
 	(BIT(FAULT_ALLOC) | BIT(FAULT_SYSCALL) | BIT(FAULT_KALLOC) | BIT(FAULT_KWORK))
 
 struct sweep_outcome {
-	/* False also if the sweep was stopped before this run. */
+	/* Also false if the sweep was stopped before this run. */
 	bool fired;
-	/* Of the call that carried the fault. */
+	/* The result of the call that carried the fault. */
 	struct call_result result;
 	/* The id of a finding that the input does not give without the fault, or "". */
 	char finding[FINDING_ID_LENGTH + 1];
@@ -26,16 +26,16 @@ struct sweep_row {
 	struct sweep_outcome once, sticky;
 };
 
-/* Fill in the members up to the results, and leave those zero. */
+/* The caller sets the members above the results, and leaves the results zero. */
 struct sweep {
 	struct runner *runner;
 	/* A bit for each enum fault_kind to fail. */
 	uint32_t kinds;
-	/* Pass over a site that an earlier call, of any input, has reached in the same way. */
+	/* Skip a site that an earlier call, in any input, has reached in the same state. */
 	bool unique;
-	/* Told of the progress before each point. False stops the sweep. */
+	/* Called with the progress before each point. Returning false stops the sweep. */
 	bool (*proceed)(struct sweep *sweep, const char *input, size_t done, size_t count);
-	/* Given each finding when it is first met, and again if it is confirmed only later. */
+	/* Called for each new finding, and again if the finding is confirmed only later. */
 	int (*record)(struct sweep *sweep, const struct finding *finding, bool confirmed,
 		      const struct scenario *scenario, const char *log, struct error *error);
 
@@ -45,7 +45,7 @@ struct sweep {
 	size_t row_count;
 	size_t fault_points, repeated, iterations;
 	bool stopped;
-	/* Why some input proves nothing; else empty. */
+	/* Why an input is untested; empty if none is. */
 	char untested[512];
 	json_t *swept_sites;
 };
@@ -55,8 +55,8 @@ int sweep_scenario(struct sweep *sweep, const char *input, const struct scenario
 		   struct error *error);
 void sweep_free(struct sweep *sweep);
 
-/* How many of the points that were tried did not come again when they were to fail. */
+/* Counts the points that were not reached in the runs that should have failed them. */
 size_t sweep_count_missed(const struct sweep *sweep);
-/* Call, fault site and outcome. Neighbouring points that are alike share a line. */
+/* Prints each point's call, site and outcome. Equal neighbours share a line. */
 void sweep_print_table(const struct sweep *sweep, struct text *out);
 json_t *sweep_rows_json(const struct sweep *sweep);

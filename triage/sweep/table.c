@@ -1,4 +1,4 @@
-/* A sweep's rows, for people and as JSON. */
+/* Prints a sweep's rows as a table or as JSON. */
 #include "triage/sweep/sweep.h"
 
 #define SHORT_ID 8

@@ -1,4 +1,4 @@
-/* Asks the kernel what a process holds. This needs nothing of the process itself. */
+/* Asks the kernel which descriptors and objects a process holds, without the process's help. */
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/kcmp.h>
@@ -10,12 +10,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "guest/oracle/settle.h"
 #include "watch/guest/job.h"
 #include "wire/resource.h"
 
 #define CONTEXT_DEVICE "/dev/infiniband/uverbs"
-/* The length of an attribute has 16 bits. */
+/* An ioctl attribute's length is a 16-bit field. */
 #define MOST_HANDLES (UINT16_MAX / sizeof(uint32_t))
 
 struct descriptors {
@@ -86,13 +85,15 @@ static bool has_same_file(pid_t pid, const struct holding *own, pid_t other,
 	return false;
 }
 
-/* Returns whether every id in the kernel must be this process's. */
+/* Marks the descriptors that are shared. Returns true if no other process can own a CM id. */
 static bool mark_shared(pid_t pid, struct descriptors *own)
 {
 	auto_job_processes processes = job_processes_list();
 	bool owns_all_ids = holds(own, THING_EVENT_CHANNEL, THING_EVENT_CHANNEL);
 
-	/* A copy of a descriptor counts as shared with the original. */
+	/*
+	 * A dup() of an earlier descriptor counts as shared, so its objects are listed only once.
+	 */
 	for (size_t i = 0; i < own->count; i++)
 		own->at[i].shared = has_same_file(pid, &own->at[i], pid, own->at, i);
 	for (size_t k = 0; k < processes.count; k++) {
@@ -101,7 +102,9 @@ static bool mark_shared(pid_t pid, struct descriptors *own)
 
 		auto_descriptors theirs = list_descriptors(processes.at[k]);
 
-		/* One that shows none is exiting, and the kernel may not be done with its ids. */
+		/*
+		 * A process with no descriptors is exiting, and its ids may still be in the kernel.
+		 */
 		if (!theirs.count || holds(&theirs, THING_EVENT_CHANNEL, THING_EVENT_CHANNEL))
 			owns_all_ids = false;
 		for (size_t i = 0; i < own->count; i++)
@@ -147,7 +150,7 @@ static ssize_t query_handles(int context, uint16_t type, uint32_t *handles)
 	memcpy(command->attrs, attributes, sizeof(attributes));
 	if (ioctl(context, RDMA_VERBS_IOCTL, command) == 0)
 		return total;
-	/* A driver without objects of this type. */
+	/* ENOMSG is taken to mean that the driver has no objects of this type. */
 	return errno == ENOMSG ? 0 : -1;
 }
 
@@ -197,27 +200,4 @@ void job_add_holdings(pid_t pid, bool exiting, struct text *out)
 			descriptor->listed = add_objects(pid, descriptor->fd, out);
 		add_holding(descriptor, out);
 	}
-}
-
-void job_report_new(struct wire *wire, const struct census *before, const char *resource)
-{
-	struct settling settling = settling_for(SECONDS(3));
-	struct report *report = &wire->report;
-	uint32_t earlier = report->head.leak_count;
-
-	do {
-		auto_census now = oracles_census(ORACLE_KERNEL);
-
-		report->head.leak_count = earlier;
-		for (size_t i = 0; i < now.count; i++) {
-			const struct leak leak = { .item = now.items[i],
-						   .born = NO_CALL,
-						   .level = LEAK_PAST_EXIT };
-
-			if (!census_contains(before, leak.item.key) &&
-			    (!resource || streq(leak.item.resource, resource)))
-				report_add_leak(report, &leak);
-		}
-		wire->heartbeat++;
-	} while (report->head.leak_count > earlier && settle_further(&settling));
 }

@@ -1,4 +1,4 @@
-/* The guest's side of a job (see wire/job.h), as its files share it. */
+/* The guest's side of a job (see wire/job.h). */
 #pragma once
 
 #include <sys/types.h>
@@ -12,7 +12,7 @@
 #define JOB_REPRO_ASK JOB_DIR "/repro-ask"
 #define JOB_REPRO_DONE JOB_DIR "/repro-done"
 
-/* A request, taken off the wire. */
+/* A parsed copy of a struct job_request. */
 struct job {
 	uint32_t flags;
 	mode_t umask;
@@ -23,19 +23,21 @@ struct job {
 	struct names writable, arguments, variables;
 };
 
-/* The keeper's ends of a program that it has started. Those that it lacks are -1. */
+/* A running program, and the keeper's ends of its streams. An unused descriptor is -1. */
 struct job_program {
 	pid_t pid;
 	int input, output, errors;
-	/* Gives the reason if the program could not be loaded. */
+	/* A pipe that carries the error message if exec() fails. */
 	int failure;
-	/* Readable when a process of the job asks to exit. */
+	/* The seccomp listener. It is readable when a process of the job is about to exit. */
 	int exits;
 };
 
-/* In the agent, which keeps the mounts, and so their cache, from job to job. */
+/*
+ * Mounts the host's folders. The agent calls this, so the mounts and their cache outlast the job.
+ */
 int job_mount_shares(const struct job *job, struct error *error);
-/* Gives this process the host's files under a new throwaway layer. */
+/* Changes this process's root to an overlay: the host's files under a new throwaway layer. */
 int job_enter_root(const struct job *job, struct error *error);
 int job_start_program(const struct job *job, struct job_program *program, struct error *error);
 /* Runs the job to its end, talking to the host through @stream. */
@@ -48,14 +50,14 @@ struct job_processes {
 
 #define auto_job_processes AUTO(job_processes_free) struct job_processes
 
-/* This process's descendants, but for the zombies. */
+/* Lists this process's descendants, except zombies. */
 struct job_processes job_processes_list(void);
 void job_processes_free(struct job_processes *processes);
 pid_t job_process_of_thread(pid_t thread);
 /*
- * Adds to the wire's report what the kernel has beyond @before once it has settled: of one
- * @resource, or with NULL of all.
+ * Waits for the kernel to settle, and reports as leaks the objects that @before lacks. @resource
+ * limits this to one resource; NULL means all.
  */
 void job_report_new(struct wire *wire, const struct census *before, const char *resource);
-/* Adds a struct holdings to @out. */
+/* Appends a struct holdings for the process @pid to @out. */
 void job_add_holdings(pid_t pid, bool exiting, struct text *out);

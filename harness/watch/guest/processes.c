@@ -3,12 +3,12 @@
 
 #include "watch/guest/job.h"
 
-struct process {
+struct proc_stat {
 	pid_t pid, parent;
 	bool is_zombie;
 };
 
-/* The number after @label in the process's status; 0 if it has gone. */
+/* Returns the number after @label in /proc/PID/status; 0 if the process is gone. */
 static pid_t status_number(pid_t pid, const char *label)
 {
 	auto_free char *path = xasprintf("/proc/%d/status", pid);
@@ -27,11 +27,11 @@ pid_t job_process_of_thread(pid_t thread)
 	return status_number(thread, "\nTgid:");
 }
 
-/* "pid (name) state parent ...", where the name may hold anything. */
-static struct process read_process(pid_t pid)
+/* Parses "pid (name) state parent ...". The name may contain any character, even ')'. */
+static struct proc_stat read_process(pid_t pid)
 {
 	auto_free char *path = xasprintf("/proc/%d/stat", pid);
-	struct process process = { .pid = pid };
+	struct proc_stat process = { .pid = pid };
 	auto_text line = { 0 };
 	struct error ignored;
 
@@ -41,13 +41,13 @@ static struct process read_process(pid_t pid)
 
 	if (rest && strlen(rest) > 4) {
 		process.parent = (pid_t)strtol(rest + 4, NULL, 10);
-		/* The first thread shows as a zombie while the others go on. */
+		/* A process whose main thread has exited shows as a zombie while others run. */
 		process.is_zombie = rest[2] == 'Z' && status_number(pid, "\nThreads:") <= 1;
 	}
 	return process;
 }
 
-static void add_children(const struct process *all, size_t count, pid_t parent,
+static void add_children(const struct proc_stat *all, size_t count, pid_t parent,
 			 struct job_processes *found)
 {
 	for (size_t i = 0; i < count; i++) {
@@ -62,14 +62,14 @@ static void add_children(const struct process *all, size_t count, pid_t parent,
 struct job_processes job_processes_list(void)
 {
 	auto_closedir DIR *dir = opendir("/proc");
-	auto_free struct process *all = NULL;
+	auto_free struct proc_stat *all = NULL;
 	struct job_processes found = { 0 };
 	size_t count = 0;
 
 	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
 		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 
-		/* This passes over the kernel's threads, which have no session, at little cost. */
+		/* Kernel threads have no session, so this skips them cheaply. */
 		if (pid > 0 && getsid(pid) > 0)
 			*APPEND(all, count) = read_process(pid);
 	}

@@ -1,4 +1,4 @@
-/* Starts a job's program: its standard streams, and the filter that tells of each exit. */
+/* Starts a job's program, with its standard streams and a seccomp filter that reports each exit. */
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/audit.h>
@@ -12,8 +12,8 @@
 #include "watch/guest/job.h"
 
 /*
- * A process that asks to exit waits for the keeper, with all that it holds still there.
- * Unlike tracing, this leaves the program free to use a debugger or a leak checker itself.
+ * Makes exit_group() wait for the keeper, which can then see what the process still holds. Unlike
+ * ptrace, seccomp leaves the program free to use a debugger or a leak checker.
  */
 static int intercept_exits(void)
 {
@@ -55,7 +55,7 @@ static int open_terminal(const struct job *job, int *ours, int *theirs)
 
 	if (openpty(ours, theirs, NULL, NULL, &job->window) || tcgetattr(*theirs, &modes))
 		return -errno;
-	/* The host's terminal does this, unless it has been made raw for typing. */
+	/* The host's terminal does the output processing, unless it is in raw mode for input. */
 	if (!(job->flags & JOB_TERMINAL_IN))
 		modes.c_oflag &= ~(tcflag_t)OPOST;
 	return tcsetattr(*theirs, TCSANOW, &modes) ? -errno : 0;

@@ -1,4 +1,4 @@
-/* The files that a job sees: the host's, under a layer in the guest's memory. */
+/* Builds a job's root file system: the host's files, under an overlay in the guest's memory. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -72,10 +72,12 @@ static int put_text(const char *path, const char *text, mode_t mode, struct erro
 	return put_file(path, text, strlen(text), mode, error);
 }
 
-/* Through ld.so.preload, which leaves the environment alone and outlasts 'env -i'. */
+/* Preloads the library with ld.so.preload, which needs no variable and so survives 'env -i'. */
 static int add_watching(const struct job *job, struct error *error)
 {
-	/* The library's own path may hold characters that end a name in that list. */
+	/*
+	 * The library's real path may contain characters that ld.so.preload takes for separators.
+	 */
 	if (symlink(job->preload, "." JOB_DIR "/" PRELOAD_NAME))
 		return error_file(error, -errno, "link to", job->preload);
 	return put_text("etc/ld.so.preload", JOB_DIR "/" PRELOAD_NAME "\n", 0644, error) ?:
@@ -91,7 +93,9 @@ static int add_repro(struct error *error)
 	return put_text("." JOB_DIR "/bin/repro", repro_command, 0755, error);
 }
 
-/* Fills the layer before it is in use, so that none of this can reach a writable folder. */
+/*
+ * Fills the upper layer before it is mounted, so that these files cannot reach a writable folder.
+ */
 static int fill_layer(const struct job *job, struct error *error)
 {
 	auto_free char *hosts = xasprintf("127.0.0.1 localhost\n::1 localhost\n%s " HOST_NAME "\n",
@@ -108,7 +112,7 @@ static int fill_layer(const struct job *job, struct error *error)
 	return err;
 }
 
-/* libibverbs loads every provider that is listed there, and the guest has use for one. */
+/* libibverbs loads every provider in /etc/libibverbs.d, and the guest needs only one. */
 static int list_one_provider(struct error *error)
 {
 	auto_free char *line = xasprintf("driver %s\n", getenv(DRIVER_VARIABLE));
@@ -154,7 +158,7 @@ int job_enter_root(const struct job *job, struct error *error)
 	umask(0);
 	if (unshare(CLONE_NEWNS) || sethostname(HOST_NAME, strlen(HOST_NAME)))
 		return error_file(error, -errno, "make", "a mount namespace");
-	/* One run must not keep a port from the next. */
+	/* Without TIME_WAIT sockets, one run cannot block a TCP port for the next. */
 	file_set("/proc/sys/net/ipv4/tcp_max_tw_buckets", "0");
 
 	int err = mount_at("tmpfs", LAYER, "tmpfs", 0, NULL, error) ?:

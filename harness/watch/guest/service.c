@@ -1,4 +1,6 @@
-/* Starts a job's keeper, and looks at the kernel once that is gone. */
+/*
+ * The agent's services for jobs: start the keeper, and run the kernel's oracles once it has exited.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -7,6 +9,7 @@
 
 #include "base/process.h"
 #include "guest/oracle/kmem.h"
+#include "guest/oracle/settle.h"
 #include "guest/world/module.h"
 #include "watch/guest/job.h"
 #include "wire/service.h"
@@ -14,11 +17,11 @@
 static int stream = -1;
 static pid_t keeper;
 static uint32_t flags;
-static struct census before;
+static struct census census_at_start;
 
 static int start(struct wire *wire MAYBE_UNUSED, struct error *error)
 {
-	/* Only a guest for jobs has these, and loading them here puts them in its snapshot. */
+	/* Only a guest for jobs has these modules. Loading them now puts them in its snapshot. */
 	return module_load("9pnet_virtio", error) ?:
 		       module_load("9p", error)	  ?:
 						    module_load("overlay", error);
@@ -81,7 +84,7 @@ static void start_job(struct wire *wire)
 	AUTO(job_free) struct job job = take_job(request);
 	struct error error;
 
-	/* The guest's clock stood still while it was saved. */
+	/* A guest that was restored from a snapshot has a stale clock. */
 	clock_settime(CLOCK_REALTIME, &(struct timespec){ request->wall_clock / 1000000,
 							  request->wall_clock % 1000000 * 1000 });
 	open_stream();
@@ -90,9 +93,9 @@ static void start_job(struct wire *wire)
 	flags = job.flags;
 	report_reset(&wire->report, 0);
 	wire->report.head.began = kmem_clock();
-	census_free(&before);
+	census_free(&census_at_start);
 	if (job.flags & JOB_WATCHED)
-		before = oracles_census(ORACLE_KERNEL);
+		census_at_start = oracles_census(ORACLE_KERNEL);
 	keeper = fork();
 	if (keeper < 0)
 		agent_die("cannot start a job: %s", strerror(errno));
@@ -100,12 +103,35 @@ static void start_job(struct wire *wire)
 		job_keep(&job, wire, stream);
 }
 
+void job_report_new(struct wire *wire, const struct census *before, const char *resource)
+{
+	struct settling settling = settling_for(SECONDS(3));
+	struct report *report = &wire->report;
+	uint32_t earlier = report->head.leak_count;
+
+	do {
+		auto_census now = oracles_census(ORACLE_KERNEL);
+
+		report->head.leak_count = earlier;
+		for (size_t i = 0; i < now.count; i++) {
+			const struct leak leak = { .item = now.items[i],
+						   .born = NO_CALL,
+						   .level = LEAK_PAST_EXIT };
+
+			if (!census_contains(before, leak.item.key) &&
+			    (!resource || streq(leak.item.resource, resource)))
+				report_add_leak(report, &leak);
+		}
+		wire->heartbeat++;
+	} while (report->head.leak_count > earlier && settle_further(&settling));
+}
+
 static void check_job(struct wire *wire)
 {
 	if (process_wait(keeper, deadline_in(SECONDS(20))) < 0)
 		agent_die("the job's keeper does not end");
 	if (flags & JOB_WATCHED)
-		job_report_new(wire, &before, NULL);
+		job_report_new(wire, &census_at_start, NULL);
 	if ((flags & JOB_SCAN) && kmem_works() && !wire->report.head.leak_count)
 		kmem_scan(wire);
 }

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-/* A line for each module: its name, and the addresses of the sections below. */
+/* Prints a line for each module: its name, and the addresses of the sections listed below. */
 static const char list_sections[] =
 	"cd /sys/module && for m in */sections; do printf %s \"${m%/*}\"; "
 	"for s in text data bss; do printf ' %s' $(cat $m/.$s 2>/dev/null || echo 0); done; "
@@ -24,7 +24,7 @@ static void add_module(struct text *script, const struct kernel *kernel, char *l
 	auto_free char *unstripped = xasprintf("%s/debug/%s.ko", kernel->dir, name);
 	const char *path = file_exists(unstripped) ? unstripped : kernel_module(kernel, name);
 
-	/* The name is the guest's word, and gdb cannot read a compressed module. */
+	/* The name comes from the guest and is untrusted. gdb cannot read a compressed module. */
 	if (!line || strchr(name, '/') || !path || !ends_with(path, ".ko"))
 		return;
 	add_file_command(script, "add-symbol-file", path);
@@ -55,7 +55,7 @@ static int add_symbols(struct text *script, struct session *session, struct erro
 
 	int err = session_run(session, &run, error);
 
-	/* A line break would start another of gdb's commands. */
+	/* A newline in the path would start another gdb command. */
 	if (err || !file_exists(vmlinux) || strchr(vmlinux, '\n'))
 		return err;
 	add_file_command(script, "file", vmlinux);
@@ -68,7 +68,7 @@ static int add_symbols(struct text *script, struct session *session, struct erro
 int debugger_open(struct debugger *debugger, struct session *session, struct error *error)
 {
 	const char *base = getenv("XDG_RUNTIME_DIR") ?: "";
-	/* A socket's path is short, and gdb takes it unquoted. */
+	/* A socket's path has a length limit, and gdb takes it unquoted. */
 	bool fits = dir_exists(base) && strlen(base) < 64 && !strpbrk(base, " \t\n:|");
 	auto_free char *folder = xasprintf("%s/rxefuzz-gdb-XXXXXX", fits ? base : "/tmp");
 	auto_text script = { 0 };

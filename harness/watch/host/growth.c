@@ -16,8 +16,9 @@ static int compare_changes(const void *a, const void *b)
 }
 
 /*
- * The time from the first object on is cut in three. What is set up once stays level, and a
- * working set falls back. A leak never returns to its first third's peak, and sets a new one.
+ * Splits the time since the first object into thirds. Objects that are set up once stay level, and
+ * a working set shrinks again. With a leak, the count in the last third stays above the first
+ * third's peak, and exceeds the second's.
  */
 bool growth_is_steady(struct object *const *objects, size_t count, micros end)
 {

@@ -1,7 +1,7 @@
-/* Telling a leak from a working set, in a process that has not ended. */
+/* Tells a leak from a working set, in a process that has not exited. */
 #pragma once
 
 #include "watch/host/ledger.h"
 
-/* Whether the number of these objects, all of one site, rose up to @end. */
+/* Whether the number of live @objects, which all come from one site, kept rising until @end. */
 bool growth_is_steady(struct object *const *objects, size_t count, micros end);

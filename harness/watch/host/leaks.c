@@ -7,8 +7,11 @@ struct objects {
 	size_t count;
 };
 
-/* A daemon's parent exits at once, and its child carries on with what it has made. */
-static bool has_heir(const struct ledger *ledger, const struct object *object)
+/*
+ * Whether a process that was still running inherited @object. A daemon's parent exits at once, and
+ * its child goes on using the objects.
+ */
+static bool is_inherited(const struct ledger *ledger, const struct object *object)
 {
 	for (size_t i = 0; i < ledger->process_count; i++) {
 		const struct process *other = ledger->processes[i];
@@ -38,10 +41,10 @@ static void find_unreleased(const struct ledger *ledger, const struct objects *m
 	for (size_t i = 0; i < made->count; i++) {
 		const struct object *object = made->at[i];
 
-		/* Such a descriptor can be passed on through exec(), or closed unseen before it. */
+		/* A dma-buf or other plain fd may survive exec(), or be closed unseen before it. */
 		if (!object->died &&
 		    (object->maker->fate != FATE_REPLACED || object->thing < THING_DMABUF) &&
-		    !has_heir(ledger, object))
+		    !is_inherited(ledger, object))
 			add_leftover(leftovers, object, false);
 	}
 }
@@ -67,7 +70,10 @@ static void find_growing(const struct objects *made, micros end, struct leftover
 
 		while (next < made->count && compare_sites(&made->at[first], &made->at[next]) == 0)
 			next++;
-		/* Only the kernel can say which of these are open, and only if it was asked. */
+		/*
+		 * close() is not wrapped, so plain fds are known only from the kernel's list at a
+		 * stop.
+		 */
 		if (sample->thing >= THING_DMABUF && sample->maker->fate != FATE_STOPPED)
 			continue;
 		if (growth_is_steady(&made->at[first], next - first, end))
@@ -76,7 +82,10 @@ static void find_growing(const struct objects *made, micros end, struct leftover
 	}
 }
 
-/* By call, and within one the object that the program was given first. */
+/*
+ * Sorts refused objects last, then by call. Within a call, the object that the program was given
+ * comes first.
+ */
 static int compare_leftovers(const void *a, const void *b)
 {
 	const struct object *left = ((const struct leftover *)a)->object,
@@ -110,7 +119,10 @@ static bool is_default_pd(const struct object *object)
 	return object->thing == THING_PD && object->nested;
 }
 
-/* librdmacm keeps its PD for as long as any id or any user of it is left. */
+/*
+ * librdmacm keeps its default PD while any id or user of the PD is left, so the PD is reported only
+ * if nothing else leaked.
+ */
 static void drop_default_pds(struct leftovers *leftovers)
 {
 	size_t kept = 0;
@@ -131,7 +143,9 @@ static bool can_use(enum thing user, enum thing used)
 				  user == THING_QP || user == THING_SRQ || user == THING_CQ;
 }
 
-/* Of an object that could not be released: the last one made that may have kept it in use. */
+/*
+ * For an object whose release was refused, finds the leaked object that most likely kept it busy.
+ */
 static const struct leftover *find_user(const struct leftovers *leftovers, size_t candidates,
 					const struct object *used)
 {
@@ -147,6 +161,7 @@ static const struct leftover *find_user(const struct leftovers *leftovers, size_
 	return best;
 }
 
+/* Sets each leftover's head, and decides whether the library is to blame. */
 static void find_heads(const struct objects *made, struct leftovers *leftovers)
 {
 	size_t unrefused = 0;

@@ -1,14 +1,17 @@
-/* Sorts out what a process has left: what is a leak, whose it is, and what only follows. */
+/*
+ * Classifies what a process left behind: which objects leaked, who is to blame, and which are only
+ * consequences of another leak.
+ */
 #pragma once
 
 #include "watch/host/ledger.h"
 
 struct leftover {
 	const struct object *object;
-	/* The object that explains it, or itself. */
+	/* The leaked object that caused this leftover; the same as @object for a root cause. */
 	const struct object *head;
 	bool blames_library;
-	/* Its process had not ended, and there were ever more of its kind. */
+	/* The process had not exited, but the number of objects from this site kept growing. */
 	bool grows;
 };
 
@@ -19,7 +22,10 @@ struct leftovers {
 
 #define auto_leftovers AUTO(leftovers_free) struct leftovers
 
-/* Heads come before what they explain. @end is when processes with no known end were lost. */
+/*
+ * Each head precedes the leftovers that it caused. @end stands in for the end of a process whose
+ * own end is unknown.
+ */
 struct leftovers leftovers_of(const struct ledger *ledger, const struct process *process,
 			      micros end);
 void leftovers_free(struct leftovers *leftovers);

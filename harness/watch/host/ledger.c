@@ -88,8 +88,8 @@ bool process_sees(const struct process *process, const struct object *object)
 	return process && object->clock < before;
 }
 
-static struct object *find_seen(const struct ledger *ledger, struct process *process,
-				enum thing thing, uint64_t handle)
+static struct object *find_visible(const struct ledger *ledger, struct process *process,
+				   enum thing thing, uint64_t handle)
 {
 	for (struct process *maker = process; maker; maker = maker->parent) {
 		struct object *object = find_own(ledger, maker, thing, handle);
@@ -116,12 +116,12 @@ static void enter_made(struct ledger *ledger, struct process *process, enum thin
 	const struct event_head *head = &event->head;
 	struct object *object = find_own(ledger, process, thing, head->handle);
 
-	/* Told by the library's inner call, and now by the outer one that hands it over. */
+	/* An inner call has reported this object already; now the outer call returns it. */
 	if (object && object->call == head->call) {
 		object->nested = object->nested && head->nested;
 		return;
 	}
-	/* Another thread has released it, and has yet to say so. */
+	/* The address was reused: another thread released the object and has yet to report it. */
 	if (object)
 		object->died = now;
 	object = ledger_add_object(process, thing, now);
@@ -131,7 +131,7 @@ static void enter_made(struct ledger *ledger, struct process *process, enum thin
 	object->call = head->call;
 	object->handle = head->handle;
 	object->clock = head->clock;
-	object->context = find_seen(ledger, process, THING_CONTEXT, head->context);
+	object->context = find_visible(ledger, process, THING_CONTEXT, head->context);
 	object->kernel_handle = head->kernel_handle;
 	object->fd = head->fd;
 	object->nested = head->nested;
@@ -146,7 +146,7 @@ static void enter_handed(struct ledger *ledger, struct process *process, const s
 			 micros now)
 {
 	enum thing thing = starts_with(event->text, "/dmabuf:") ? THING_DMABUF : THING_OTHER_FD;
-	const struct object *known = find_seen(ledger, process, thing, event->head.handle);
+	const struct object *known = find_visible(ledger, process, thing, event->head.handle);
 
 	if (!known || (thing == THING_OTHER_FD && known->fd != event->head.fd))
 		enter_made(ledger, process, thing, event, now);
@@ -155,9 +155,9 @@ static void enter_handed(struct ledger *ledger, struct process *process, const s
 static void enter_release(struct ledger *ledger, struct process *process,
 			  const struct event_head *event, micros now)
 {
-	struct object *object = find_seen(ledger, process, event->thing, event->handle);
+	struct object *object = find_visible(ledger, process, event->thing, event->handle);
 
-	/* One that was made after the release began is another at the same address. */
+	/* An object made after the release began is a new one at the same address. */
 	if (!object || (object->clock > event->call && object->call != event->call))
 		return;
 	/* A child closes only its own copy of a descriptor. */
@@ -212,7 +212,7 @@ struct process *ledger_enter(struct ledger *ledger, const struct event *event, m
 		enter_signal(process, head, now);
 		return process;
 	}
-	/* Other threads can go on for a moment after the end. */
+	/* A process's other threads can still send events for a moment after its end. */
 	if (!process || process->fate != FATE_RUNNING || head->thing >= THINGS)
 		return NULL;
 	process->uses_rdma |= *head->op != '\0';
@@ -227,13 +227,13 @@ struct process *ledger_enter(struct ledger *ledger, const struct event *event, m
 	return process;
 }
 
-static void leave_alone(void *object MAYBE_UNUSED)
+static void free_nothing(void *object MAYBE_UNUSED)
 {
 }
 
 void ledger_free(struct ledger *ledger)
 {
-	tdestroy(ledger->index, leave_alone);
+	tdestroy(ledger->index, free_nothing);
 	for (size_t i = 0; i < ledger->process_count; i++) {
 		struct process *process = ledger->processes[i];
 

@@ -1,40 +1,43 @@
-/* The processes of one job and what each has made, as the journal and the kernel tell it. */
+/* The processes of one job and the objects that each has made, from the journal and the kernel. */
 #pragma once
 
 #include "base/deadline.h"
 #include "wire/job.h"
 
 enum fate {
-	/* As far as we know. One that a signal has killed stays so. */
+	/* No end was reported. A process that a signal killed unseen stays in this state. */
 	FATE_RUNNING,
 	FATE_EXITED,
-	/* By exec(). */
+	/* The process called exec(). */
 	FATE_REPLACED,
 	FATE_CRASHED,
-	/* It was still there when the job was stopped. */
+	/* The process was still alive when the job was stopped. */
 	FATE_STOPPED,
 };
 
-/* One program in one process: exec() starts another. */
+/* One program image in one process. exec() starts a new struct process with the same pid. */
 struct process {
 	int32_t pid;
 	char *program;
-	/* Stands for its arguments. */
+	/* A hash of the program's path and arguments. */
 	uint64_t command;
-	/* False if the library was not loaded into it. */
+	/* False if the preloaded library is not in this process. */
 	bool is_watched;
 	bool uses_rdma;
 	enum fate fate;
 	micros ended;
-	/* Of its crash, or of where it was stopped: the stack, and the call under way. */
+	/*
+	 * For a process that crashed or was stopped: the signal, its stack, and the call in
+	 * progress.
+	 */
 	int signal;
 	uint64_t last_site, last_call;
 	char last_op[32];
 
-	/* Whom it was forked from and when, or NULL. */
+	/* The process that forked this one, or NULL, and the clock at the fork. */
 	struct process *parent;
 	uint64_t forked_at;
-	/* The first of a family keeps the objects of all, because forks share them. */
+	/* Forks share objects, so the oldest ancestor, @eldest, holds the list for all of them. */
 	struct process *eldest;
 	struct object **objects;
 	size_t object_count;
@@ -43,22 +46,22 @@ struct process {
 struct object {
 	enum thing thing;
 	struct process *maker;
-	/* The program's call that made it; empty and 0 if only the kernel has told of it. */
+	/* The program's call that made the object; empty and 0 if only the kernel reported it. */
 	char op[32];
 	uint64_t site, call;
 	uint64_t handle, clock;
 	const struct object *context;
 	uint32_t kernel_handle;
 	int32_t fd;
-	/* Where its descriptor leads. */
+	/* The target of the descriptor's link in /proc. */
 	char what[72];
-	/* The second is 0 while it lives. */
+	/* @died is 0 while the object is alive. */
 	micros born, died;
-	/* The library made it for its own use. */
+	/* The library made the object for its own use. */
 	bool nested;
-	/* Its call failed; its release was tried and failed; its library was unloaded. */
+	/* The creating call failed; a release was tried and failed; librdmacm was unloaded. */
 	bool call_failed, refused, abandoned;
-	/* It was released from within librdmacm, which should then release what goes with it. */
+	/* librdmacm released the object, and so should also release those that it made for it. */
 	bool released_by_library;
 };
 
@@ -66,24 +69,24 @@ struct object {
 struct ledger {
 	struct process **processes;
 	size_t process_count;
-	/* A tree of tsearch(), with the latest object for each maker, thing and handle. */
+	/* A tsearch() tree of the latest object for each maker, thing and handle. */
 	void *index;
 };
 
-/* Returns the process that told it, or NULL if it is to be ignored. */
+/* Applies one event. Returns the process that sent it, or NULL if the event is to be ignored. */
 struct process *ledger_enter(struct ledger *ledger, const struct event *event, micros now);
-/* Checks the ledger against the kernel: @holdings has @count entries. */
+/* Corrects the objects from the kernel's own list, @holdings, which has @count entries. */
 struct process *ledger_reconcile(struct ledger *ledger, const struct holdings *holdings,
 				 size_t count, micros now);
 void ledger_free(struct ledger *ledger);
 
 /* The latest process with this pid, or NULL. */
 struct process *ledger_process(const struct ledger *ledger, int32_t pid);
-/* A process that has run @program without the library. */
+/* Adds a process that runs @program without the preloaded library. */
 struct process *ledger_add_unwatched(struct ledger *ledger, int32_t pid, const char *program,
 				     micros now);
 struct object *ledger_add_object(struct process *maker, enum thing thing, micros now);
-/* Whether @process made it, or inherited it through fork(). */
+/* Whether @process made @object, or inherited it through fork(). */
 bool process_sees(const struct process *process, const struct object *object);
 
 static inline bool process_has_ended(const struct process *process)

@@ -28,7 +28,7 @@ int program_check(const char *name, struct error *error)
 	return -EINVAL;
 }
 
-/* The path is the guest's word. Returns NULL if it is no ELF file. */
+/* The path comes from the guest, so only a regular file is opened. Returns NULL on failure. */
 static Elf *open_elf(const char *path)
 {
 	struct stat status;
@@ -57,7 +57,7 @@ bool program_is_static(const char *path)
 
 bool program_has_cm_built_in(const char *path)
 {
-	/* The library cannot do without the name of its device, even when it is stripped. */
+	/* Even a stripped librdmacm contains the sysfs name of its device. */
 	static const char device[] = "class/misc/rdma_cm";
 	Elf *elf = open_elf(path);
 	size_t size = 0;

@@ -1,13 +1,13 @@
 /*
- * Where the ledger and the kernel differ, the kernel is right: what it lacks was released, and
- * what the ledger lacks was made, behind the wrappers' backs.
+ * Where the ledger and the kernel differ, the kernel is right. An object that the kernel lacks was
+ * released, and one that the ledger lacks was created, by a call that bypassed the wrappers.
  */
 #include "watch/host/ledger.h"
 #include "watch/host/program.h"
 
 struct comparison {
 	struct process *process;
-	/* Sorted, and for each whether the ledger accounts for it. */
+	/* The kernel's list, sorted, and for each entry whether the ledger has it too. */
 	struct holding *held;
 	bool *matched;
 	size_t count;
@@ -19,7 +19,7 @@ static bool is_descriptor(enum thing thing)
 	return thing >= THING_COMP_CHANNEL;
 }
 
-/* A descriptor is known by its number, but a dma-buf by its inode, under any number. */
+/* A descriptor is identified by its number, but a dma-buf by its inode alone. */
 static int compare_holdings(const void *a, const void *b)
 {
 	const struct holding *left = a, *right = b;
@@ -53,7 +53,7 @@ static void check_descriptor(struct comparison *comparison, struct object *objec
 	if (!process_sees(process, object) ||
 	    match(comparison, object->thing, object->fd, object->handle) || !is_owner)
 		return;
-	/* When it was closed is not known, so it must not look as if it had piled up. */
+	/* The time of the close is unknown. A lifetime of zero keeps it out of the growth check. */
 	object->died = object->born;
 }
 
@@ -61,7 +61,7 @@ static void check_object(struct comparison *comparison, struct object *object)
 {
 	const struct object *context = object->context;
 
-	/* Under a context that has been closed, only the ledger still knows of it. */
+	/* Closing a context destroys its objects in the kernel, so those cannot be compared. */
 	if (!context || context->died || !process_sees(comparison->process, context))
 		return;
 
@@ -79,7 +79,7 @@ static bool is_reported(const struct process *process, const struct holding *hel
 		return true;
 	if (held->shared)
 		return false;
-	/* A watched process that has a dma-buf without having made one was given it. */
+	/* If a watched process has a dma-buf that it did not export, it was passed in. */
 	return held->thing == THING_EVENT_CHANNEL ||
 	       (held->thing == THING_CONTEXT && !keeps_contexts) ||
 	       (held->thing == THING_DMABUF && !process->is_watched);
@@ -88,7 +88,7 @@ static bool is_reported(const struct process *process, const struct holding *hel
 static void add_unseen(const struct comparison *comparison, ptrdiff_t unseen_ids)
 {
 	struct process *process = comparison->process;
-	/* Each context has a descriptor for its events, which looks like a completion channel. */
+	/* Each context has an async event fd, which in /proc looks like a completion channel. */
 	ptrdiff_t channels = 0;
 	bool keeps_contexts = false, asked = false;
 
@@ -135,7 +135,7 @@ static void compare(struct comparison *comparison, const struct holdings *holdin
 		else
 			check_object(comparison, object);
 	}
-	/* A forked child may hold what its parent has closed and done with. */
+	/* A forked child may still hold copies of descriptors that its parent has closed. */
 	if (holdings->exiting && !process->parent)
 		add_unseen(comparison, unseen_ids);
 }

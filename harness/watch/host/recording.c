@@ -1,15 +1,17 @@
 #include "watch/host/recording.h"
 
-/* With the loans and the detaching that the last one needs, well within a scenario's limits. */
+/*
+ * This leaves room within a scenario's limit for the borrowing and detaching calls that are added.
+ */
 #define MOST_CALLS 4000U
-#define MOST_TOLD (5 * MOST_CALLS)
+#define MOST_RECEIVED (5 * MOST_CALLS)
 
-/* A name under which a process, or with NULL any, knows an object. */
+/* A name for an object: its address in one process, or, if @process is NULL, a global name. */
 struct alias {
 	const struct process *process;
 	char name[24];
 	uint64_t base;
-	/* The call that made it; NO_HANDLE while that is a loan which nothing has needed. */
+	/* The call that made the object; NO_HANDLE for a borrowed one that no call has used yet. */
 	int64_t maker;
 	const struct recorded_call *loan;
 };
@@ -25,7 +27,7 @@ struct translation {
 void recording_add(struct recording *recording, const struct process *process,
 		   const struct event *event)
 {
-	if (recording->count == MOST_TOLD) {
+	if (recording->count == MOST_RECEIVED) {
 		recording->dropped++;
 		return;
 	}
@@ -53,7 +55,7 @@ static bool is_ancestor(const struct process *ancestor, const struct process *pr
 
 static int64_t translate(struct translation *translation, const struct recorded_call *recorded);
 
-/* A borrowed object goes with its lender. */
+/* A borrowed object dies with its owner. */
 static bool is_gone(const struct translation *translation, int64_t maker)
 {
 	const struct call *call = &translation->scenario.calls[maker];
@@ -63,8 +65,8 @@ static bool is_gone(const struct translation *translation, int64_t maker)
 }
 
 /*
- * The newest live object of this name and kind, or NO_HANDLE. What the program has made itself
- * comes before a loan, and a loan that is in use before a new one.
+ * Returns the newest live object with this name and kind, or NO_HANDLE. Objects already in the
+ * scenario are preferred; failing that, the call that borrows one is added now.
  */
 static int64_t look_up(struct translation *translation, const struct process *process,
 		       const char *name, const struct kind *kind, uint64_t *base)
@@ -91,7 +93,7 @@ static int64_t look_up(struct translation *translation, const struct process *pr
 	return NO_HANDLE;
 }
 
-/* False if the argument cannot say it; it then keeps its default. */
+/* Returns false if the argument cannot express the value, and so keeps its default. */
 static bool read_value(const struct arg *arg, const char *text, uint64_t base, int64_t *value)
 {
 	int64_t number = (int64_t)(strtoull(text, NULL, 10) - (*text == '+' ? base : 0)), known = 0;
@@ -163,7 +165,9 @@ static bool read_arguments(struct translation *translation, const struct recorde
 	return true;
 }
 
-/* Adds the call that takes off @owner what call @attacher has hung on it. */
+/*
+ * Adds the call that removes from @owner the object that call @attacher attached, such as its QP.
+ */
 static void detach(struct translation *translation, size_t attacher, int64_t owner)
 {
 	struct scenario *scenario = &translation->scenario;
@@ -181,8 +185,8 @@ static void detach(struct translation *translation, size_t attacher, int64_t own
 }
 
 /*
- * Notes that @owner's attachments of @kind, or with NULL of any, are gone, and with them what
- * they have lent. With @by_call, it also adds the calls that take them off.
+ * Marks as gone @owner's attachments of @kind (NULL for any kind), and the handles borrowed from
+ * them. With @by_call, also adds the calls that destroy them.
  */
 static void end_attachments(struct translation *translation, int64_t owner, const struct kind *kind,
 			    bool by_call)
@@ -204,7 +208,7 @@ static void end_attachments(struct translation *translation, int64_t owner, cons
 	}
 }
 
-/* Returns the index of the call that it has added, or NO_HANDLE. */
+/* Appends the call to the scenario. Returns its index, or NO_HANDLE if it cannot be expressed. */
 static int64_t translate(struct translation *translation, const struct recorded_call *recorded)
 {
 	struct scenario *scenario = &translation->scenario;
@@ -216,7 +220,10 @@ static int64_t translate(struct translation *translation, const struct recorded_
 	int64_t ended = call_ends(&call);
 	const struct call *maker = ended == NO_HANDLE ? NULL : &scenario->calls[ended];
 
-	/* Programs destroy an id's QP with the verb, or after the id. A scenario may do neither. */
+	/*
+	 * A program may destroy an id's QP with ibv_destroy_qp(), or after the id. A scenario may
+	 * do neither, so it gets rdma_destroy_qp() in the right place.
+	 */
 	if (maker && (call_op(maker)->flags & OP_BORROWS)) {
 		if (!call_op(maker)->lender)
 			return NO_HANDLE;

@@ -19,9 +19,9 @@ struct relay {
 	struct guest *guest;
 	struct terminal terminal;
 	struct text incoming;
-	/* How much of the kept input the program has had. */
+	/* How many bytes of the saved input have been sent. */
 	size_t input_given;
-	/* 0 until the keeper has spoken, and until it has been told to stop. */
+	/* @started is 0 until the first frame arrives, @stop_deadline until FRAME_STOP is sent. */
 	micros started, stop_deadline;
 	bool wants_input, must_stop, ended;
 	uint32_t heartbeat;
@@ -35,7 +35,7 @@ void run_send(struct run *run, enum frame_kind kind, const char *bytes, size_t l
 
 	text_add(&frame, (const char *)&head, sizeof(head));
 	text_add(&frame, bytes ?: "", length);
-	/* At most one chunk is ever under way, so this cannot block. A lost guest shows later. */
+	/* At most one chunk is in flight, so this cannot block. A lost guest is noticed later. */
 	file_write_fd(run->session->guest.qemu.stream, frame.data, frame.length);
 }
 
@@ -134,7 +134,7 @@ static void take_frame(struct relay *relay, enum frame_kind kind, const char *by
 		run->hear(run, kind, bytes, length);
 }
 
-/* False if the stream has ended, or holds something that is no frame. */
+/* Returns false if the stream has ended or holds an invalid frame. */
 static bool read_frames(struct relay *relay)
 {
 	struct text *incoming = &relay->incoming;
@@ -173,7 +173,7 @@ static void take_signal(struct relay *relay)
 		run_send(run, FRAME_WINDOW, (const char *)&size, sizeof(size));
 }
 
-/* Returns how long the next wait may take. */
+/* Stops the job at its time limit. Returns the timeout for the next poll(). */
 static int enforce_limit(struct relay *relay)
 {
 	struct run *run = relay->run;
@@ -195,14 +195,14 @@ static bool is_silent(struct relay *relay, bool idle_tick)
 
 	relay->silent_ticks = heartbeat != relay->heartbeat ? 0 : relay->silent_ticks + idle_tick;
 	relay->heartbeat = heartbeat;
-	/* Under a debugger the guest may stand still for as long as its user likes. */
+	/* Under a debugger, the guest may be halted for any length of time. */
 	if (relay->guest->plan.gdb_socket)
 		return relay->must_stop && relay->silent_ticks > 2;
 	return relay->silent_ticks >= GUEST_MOST_SILENT_TICKS ||
 	       (relay->stop_deadline && deadline_passed(relay->stop_deadline));
 }
 
-static int take_turn(struct relay *relay)
+static int poll_once(struct relay *relay)
 {
 	enum {
 		STREAM,
@@ -237,7 +237,7 @@ int relay_job(struct run *run)
 	if (run->flags & JOB_TERMINAL_IN)
 		terminal_make_raw(&relay.terminal);
 	while (!err && !relay.ended)
-		err = take_turn(&relay);
+		err = poll_once(&relay);
 	if (!err)
 		run_send(run, FRAME_BYE, NULL, 0);
 	run->duration = relay.started ? clock_now() - relay.started : 0;

@@ -3,5 +3,5 @@
 
 #include "watch/host/session.h"
 
-/* Returns once the job has ended: 0, or as guest_request() does if the guest was lost. */
+/* Returns 0 when the job has ended, or guest_request()'s error if the guest was lost. */
 int relay_job(struct run *run);

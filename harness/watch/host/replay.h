@@ -1,4 +1,4 @@
-/* The line of shell that shows a watched program's finding again. */
+/* Builds the shell command that reproduces a watched program's finding. */
 #pragma once
 
 #include "watch/host/trial.h"
@@ -12,5 +12,5 @@ struct replay {
 	micros timeout;
 };
 
-/* One line of printable ASCII, whatever the arguments hold. */
+/* Returns one line of printable ASCII, whatever bytes the arguments contain. */
 char *replay_command(const struct replay *replay);

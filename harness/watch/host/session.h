@@ -7,7 +7,7 @@
 
 struct session_options {
 	struct names writable;
-	/* For the program, on top of what the kernel needs. */
+	/* Memory for the program, on top of what the kernel needs. */
 	unsigned int memory_mib;
 };
 
@@ -16,9 +16,9 @@ struct session_options {
 struct session {
 	struct guest guest;
 	char *folder, *preload;
-	/* The environment of its programs. */
+	/* The environment that every job gets. */
 	struct names variables;
-	/* Signals wait here while a job runs. */
+	/* A signalfd, which is read while a job runs. */
 	int signals;
 	/* Set once a signal has asked this program to end. */
 	bool interrupted;
@@ -26,35 +26,38 @@ struct session {
 
 #define auto_session AUTO(session_free) struct session
 
-/* What a job reads. Kept, it gives later jobs the same. */
+/* A job's standard input. With @is_kept it is saved, so that later jobs get the same bytes. */
 struct job_input {
 	bool is_kept;
-	/* Once this is set, standard input is left alone. */
+	/* Once this is set, jobs get the saved bytes and standard input is no longer read. */
 	bool is_complete;
 	struct text bytes;
 };
 
-/* A job under way. Its owner sets the first part, and may embed it in something larger. */
+/* One job. The caller sets the first group of members, and may embed this in a larger struct. */
 struct run {
 	const struct names *arguments;
-	/* Of enum job_flag. Those about terminals and outputs are worked out by the session. */
+	/* A mask of enum job_flag. The session adds the flags for terminals and outputs. */
 	uint32_t flags;
 	struct watch_plan plan;
-	/* Where the program's standard output and error go; 0 to have them in `captured`. */
+	/* Descriptors for the program's standard output and error; 0 collects them in @captured. */
 	int output, errors;
 	struct job_input *input;
-	/* Whether to give the program the terminal, if there is one, for typing as well. */
+	/* If there is a terminal, use it for the program's input too. */
 	bool interactive;
 	/* When to stop the job, counted from its start; 0 for never. */
 	micros time_limit;
-	/* As in struct job_request; 0 for a span that outlasts a script's "sleep 1". */
+	/* As in struct job_request. 0 gives a default that is longer than a script's "sleep 1". */
 	micros quiet_span;
-	/* Gets the frames that the session does not deal with alone. May be NULL. */
+	/*
+	 * Called for FRAME_STATUS, and for the frames that the session does not handle. May be
+	 * NULL.
+	 */
 	void (*hear)(struct run *run, enum frame_kind kind, const char *bytes, size_t length);
 
 	struct session *session;
 	bool has_status, timed_out;
-	/* As a shell gives it: 128 and the number of a deadly signal. */
+	/* As in a shell, a fatal signal gives 128 plus its number. */
 	int exit_status;
 	int signal;
 	/* From the program's start to the end of the job. */
@@ -68,7 +71,7 @@ struct run {
 	struct text log;
 };
 
-/* Starts no guest yet. -EINVAL if an option is at fault. */
+/* Does not start a guest yet. Returns -EINVAL for a bad option. */
 int session_prepare(struct session *session, const struct guest_options *guest_options,
 		    const struct session_options *options, struct error *error);
 void session_set_variable(struct session *session, const char *name, const char *value);

@@ -20,7 +20,7 @@ struct stack_module {
 
 struct site {
 	uint64_t key;
-	/* Until it is symbolized. */
+	/* The raw frames from the guest; NULL once they have been symbolized. */
 	char *text;
 	struct stack stack;
 };
@@ -43,7 +43,7 @@ void stacks_learn(struct stacks *stacks, uint64_t site, const char *text)
 	tsearch(entry, &stacks->sites, compare_sites);
 }
 
-/* Installed debug packages only: libdw's own search would go on to ask debuginfod servers. */
+/* Looks only in installed debug packages, since libdw's own search would ask debuginfod servers. */
 static int find_debug_file(Dwfl_Module *module, void **data MAYBE_UNUSED,
 			   const char *name MAYBE_UNUSED, Dwarf_Addr base MAYBE_UNUSED,
 			   const char *file MAYBE_UNUSED, const char *link MAYBE_UNUSED,
@@ -69,7 +69,7 @@ static Dwfl_Module *open_module(struct stacks *stacks, const char *path)
 	for (size_t i = 0; i < stacks->module_count; i++)
 		if (streq(stacks->modules[i].path, path))
 			return stacks->modules[i].module;
-	/* The path is the guest's word, and to open a pipe or a device could block. */
+	/* The path comes from the guest, and opening a pipe or a device could block. */
 	if (stat(path, &status) || !S_ISREG(status.st_mode))
 		return NULL;
 
@@ -85,7 +85,7 @@ static Dwfl_Module *open_module(struct stacks *stacks, const char *path)
 static void add_frame(struct stack *stack, const char *path, uint64_t offset, const char *function,
 		      const char *file, int line)
 {
-	/* The header's inline functions are part of the verb that they call. */
+	/* Skip verbs.h's inline functions, so that the stack starts in the program's own code. */
 	if (file && ends_with(file, "infiniband/verbs.h"))
 		return;
 
@@ -113,7 +113,7 @@ static Dwarf_Word die_number(Dwarf_Die *die, unsigned int name)
 	return number;
 }
 
-/* libdw's own look-up needs an index of addresses, which clang leaves out. */
+/* libdw's look-up needs .debug_aranges, which clang omits, so fall back to scanning the units. */
 static Dwarf_Die *unit_at(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr *bias)
 {
 	Dwarf_Die *unit = dwfl_module_addrdie(module, address, bias);
@@ -194,7 +194,7 @@ static bool is_library(const struct frame *frame)
 	       strstr(frame->module, "-rdmav");
 }
 
-/* Drops what starts a process or a thread, which is the same for all. */
+/* Drops the outermost frames that start a process or a thread, which every stack has. */
 static void drop_start_up(struct stack *stack)
 {
 	size_t count = stack->count;
@@ -259,7 +259,7 @@ void stacks_free(struct stacks *stacks)
 
 static bool is_program(const struct frame *frame)
 {
-	/* An extension of Python, such as pyverbs, stands between the script and the library. */
+	/* A Python extension, such as pyverbs, is only glue between the script and the library. */
 	return !is_system(frame) && !is_library(frame) && !strstr(frame->module, ".cpython-");
 }
 
@@ -299,7 +299,10 @@ void stack_add_cause(const struct stack *stack, struct text *cause)
 
 		if (!is_program(frame))
 			continue;
-		/* Not the module of a named function: a program may be built under any name. */
+		/*
+		 * Prefer the function to the file name, because a program may be built under any
+		 * name.
+		 */
 		text_printf(cause, " %s", *frame->function ? frame->function : frame->module);
 		added += *frame->function ? 1 : CAUSE_FRAMES;
 	}

@@ -1,4 +1,4 @@
-/* The sites that watched processes have told of, with names and lines from the host's files. */
+/* Symbolizes the call stacks (sites) that watched processes report, using the host's files. */
 #pragma once
 
 #include <jansson.h>
@@ -6,9 +6,9 @@
 #include "base/file.h"
 
 struct frame {
-	/* Empty if it has no symbol. */
+	/* Empty if the address has no symbol. */
 	char function[96];
-	/* The file name of its program, library or script. */
+	/* The file name of the program, library or script. */
 	char module[64];
 	/* Such as "setup (server.c:12)" or "rping+0x3a1f". */
 	char text[224];
@@ -25,24 +25,24 @@ struct stack_module;
 
 /* Starts as { 0 }, and serves any number of runs. */
 struct stacks {
-	/* A tree of tsearch(). */
+	/* A tsearch() tree, keyed by site. */
 	void *sites;
 	struct stack_module *modules;
 	size_t module_count;
 };
 
-/* @text is that of an EVENT_SITE. */
+/* Stores a site's frames. @text is the text of its EVENT_SITE. */
 void stacks_learn(struct stacks *stacks, uint64_t site, const char *text);
-/* Empty if the site is not known. */
+/* Returns an empty stack if the site is unknown. */
 const struct stack *stacks_get(struct stacks *stacks, uint64_t site);
 void stacks_free(struct stacks *stacks);
 
-/* The innermost function, or else module, that is not rdma-core's or the system's; or "". */
+/* Names the program's innermost frame, by its function or else its file; "" if there is none. */
 const char *stack_caller_name(const struct stack *stack);
 /* The innermost or the outermost function of rdma-core that has a name; "" if none has. */
 const char *stack_library_function(const struct stack *stack, bool innermost);
-/* Adds what tells this place from others in a way that outlasts edits and builds. */
+/* Appends the names of the innermost callers, which stay the same when the program is rebuilt. */
 void stack_add_cause(const struct stack *stack, struct text *cause);
 json_t *stack_json(const struct stack *stack);
-/* An order that is the same from run to run, and mostly that of the source. */
+/* Orders stacks the same way in every run, and mostly in source order. */
 int stack_compare(const struct stack *one, const struct stack *other);

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-/* The processes of one program that come by a site are told apart, but only so many. */
+/* A site is failed separately in at most this many of the processes that reach it. */
 #define MOST_VISITS 4
 #define REPLAY_RUNS 6
 #define SHORTEST_TIMEOUT SECONDS(10)
@@ -20,7 +20,7 @@ struct plan {
 	size_t count;
 };
 
-/* Returns which visit it is, or 0 if it is only another process doing the same. */
+/* Returns which process to reach the site this is, from 1; 0 if the point would be a repeat. */
 static uint32_t count_visit(const struct trial *baseline, size_t index)
 {
 	const struct point *point = &baseline->points[index];
@@ -29,7 +29,10 @@ static uint32_t count_visit(const struct trial *baseline, size_t index)
 	for (size_t i = 0; i < index; i++) {
 		if (baseline->points[i].site != point->site)
 			continue;
-		/* The library's error path is the same for all, and the program's is the call's. */
+		/*
+		 * An allocation is failed in one process only: the library's error path is the same
+		 * in all, and the program's is covered by failing the call itself.
+		 */
 		if (*point->allocator ||
 		    baseline->points[i].process->command == point->process->command)
 			return 0;
@@ -48,14 +51,14 @@ static int compare_points(const void *a, const void *b)
 		       (left->met > right->met) - (left->met < right->met);
 }
 
-static int compare_met(const void *a, const void *b)
+static int compare_order(const void *a, const void *b)
 {
 	const struct named_point *left = a, *right = b;
 
 	return (left->met > right->met) - (left->met < right->met);
 }
 
-/* A name holds no address, so it still fits after the program has been mended and built again. */
+/* A point's name has no address, so it stays valid after the program is fixed and rebuilt. */
 static struct plan name_points(const struct trial *baseline)
 {
 	struct plan plan = { 0 };
@@ -80,7 +83,7 @@ static struct plan name_points(const struct trial *baseline)
 		SET_TEXT(previous, "%s", plan.at[i].name);
 		SET_TEXT(plan.at[i].name, "%s:%zu", previous, number);
 	}
-	qsort(plan.at, plan.count, sizeof(*plan.at), compare_met);
+	qsort(plan.at, plan.count, sizeof(*plan.at), compare_order);
 	return plan;
 }
 
@@ -103,13 +106,13 @@ static int run_point(struct sweep *sweep, const struct point *point, struct tria
 		return err;
 	sweep->runs++;
 	trial_judge(trial, sweep->baseline);
-	/* A kernel that has complained once may keep quiet the next time. */
+	/* The kernel prints some warnings only once, so the next run gets a new guest. */
 	if (verdict_blames_kernel(&trial->verdict))
 		guest_stop(&watch->session.guest);
 	return 0;
 }
 
-static bool has_news(const struct trial *trial, const struct findings *met)
+static bool has_new_finding(const struct trial *trial, const struct findings *met)
 {
 	for (size_t i = 0; i < trial->verdict.findings.count; i++)
 		if (!findings_find(met, trial->verdict.findings.at[i].id))
@@ -118,9 +121,9 @@ static bool has_news(const struct trial *trial, const struct findings *met)
 }
 
 /*
- * Most runs that stall are hangs already met, or peers left waiting, so the first run of a point
- * is cut short once it has been idle for longer than the fault-free run ever was. That proves
- * no hang: whatever is new must come back in a second run, which has the whole timeout.
+ * Most stalled runs are known hangs or waiting peers, so a point's first run is cut short once it
+ * idles for much longer than the fault-free run ever did. That does not prove a hang: a new finding
+ * must come back in a second run, which gets the whole timeout.
  */
 static int try_point(struct sweep *sweep, const struct named_point *named, struct findings *met,
 		     struct error *error)
@@ -130,10 +133,9 @@ static int try_point(struct sweep *sweep, const struct named_point *named, struc
 		   second = { 0 };
 	int err = run_point(sweep, &named->point, &first, error);
 
-	/* The program's own threads and processes race, so a replay that shows nothing is repeated.
-	 */
+	/* The program's threads and processes race, so --fail tries again if nothing shows. */
 	for (int run = 2; !err && sweep->only && !watch->time && run <= REPLAY_RUNS &&
-			  !watch->session.interrupted && !has_news(&first, met);
+			  !watch->session.interrupted && !has_new_finding(&first, met);
 	     run++) {
 		notice("nothing was found; run %d of %d", run, REPLAY_RUNS);
 		trial_free(&first);
@@ -141,11 +143,11 @@ static int try_point(struct sweep *sweep, const struct named_point *named, struc
 		err = run_point(sweep, &named->point, &first, error);
 	}
 	sweep->unfired += !err && !first.fired.process && !watch->session.interrupted;
-	if (err || watch->session.interrupted || !has_news(&first, met))
+	if (err || watch->session.interrupted || !has_new_finding(&first, met))
 		return err;
 	if (!sweep->only)
 		err = run_point(sweep, &named->point, &second, error);
-	/* It was only slower than usual, so the first run has not seen the whole error path. */
+	/* The first run was only slow, and was cut short before the error path ended. Redo it. */
 	if (!err && first.run.timed_out && !sweep->only && !second.run.timed_out) {
 		trial_free(&first);
 		err = run_point(sweep, &named->point, &first, error);
@@ -159,7 +161,7 @@ static int try_point(struct sweep *sweep, const struct named_point *named, struc
 			continue;
 		finding->runs += !sweep->only;
 		finding->hits += findings_find(&second.verdict.findings, finding->id) != NULL;
-		/* One that did not come back may yet be confirmed at another point. */
+		/* A finding that did not come back may still be confirmed at another point. */
 		if (sweep_confirms(finding))
 			findings_add_copy(met, finding);
 		sweep->found(sweep, finding, &first, named->name);
@@ -177,7 +179,7 @@ static void show_progress(const struct plan *plan, size_t done)
 			    plan->at[done].name);
 }
 
-/* "ibv_alloc_pd" and "ibv_alloc_pd:setup" stand for the first point that they begin. */
+/* A partial name, such as "ibv_alloc_pd" or "ibv_alloc_pd:setup", selects the first match. */
 static void keep_only(struct sweep *sweep, struct plan *plan)
 {
 	struct suggestion suggestion = { .typed = sweep->only };

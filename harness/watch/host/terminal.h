@@ -1,4 +1,4 @@
-/* The user's terminal, while a program in the guest has it. */
+/* Controls the user's terminal while a program in the guest is using it. */
 #pragma once
 
 #include <sys/ioctl.h>
@@ -12,10 +12,10 @@ struct terminal {
 	struct termios saved;
 };
 
-/* Passes on every key as it is typed, Ctrl-C among them. */
+/* Switches to raw mode, so that every key reaches the program, even Ctrl-C. */
 void terminal_make_raw(struct terminal *terminal);
 void terminal_restore(struct terminal *terminal);
-/* All zero if @fd is no terminal. */
+/* Returns zeros if @fd is not a terminal. */
 struct winsize terminal_size(int fd);
-/* False if reading standard input would stop this program, as a job in the background. */
+/* False in a background job, where reading the terminal would raise SIGTTIN. */
 bool terminal_may_read(void);

@@ -14,7 +14,7 @@ static struct point point_of(const struct event *event, const struct process *pr
 	return point;
 }
 
-/* What is left of the job may finish what it is doing, but is not waited for. */
+/* Lets the remaining processes finish their work, and stops them once the job is quiet. */
 static void wind_down(struct trial *trial)
 {
 	if (!trial->winds_down)
@@ -22,14 +22,16 @@ static void wind_down(struct trial *trial)
 	trial->winds_down = true;
 }
 
-/* A peer would wait for ever for a process that a fault has ended, and that is no bug. */
+/*
+ * If the fault ended a process, its peer may wait for ever. That is no bug, so wind the job down.
+ */
 static void note_end(struct trial *trial, const struct process *process)
 {
 	if (process && process == trial->fired.process && process->fate != FATE_RUNNING)
 		wind_down(trial);
 }
 
-static void hear_event(struct trial *trial, const char *bytes, size_t length)
+static void handle_event(struct trial *trial, const char *bytes, size_t length)
 {
 	struct event event;
 
@@ -58,7 +60,7 @@ static void hear_event(struct trial *trial, const char *bytes, size_t length)
 	note_end(trial, process);
 }
 
-static void hear_holdings(struct trial *trial, const char *bytes, size_t length)
+static void handle_holdings(struct trial *trial, const char *bytes, size_t length)
 {
 	if (length < sizeof(struct holdings))
 		return;
@@ -77,14 +79,17 @@ static void hear(struct run *run, enum frame_kind kind, const char *bytes, size_
 	struct trial *trial = (struct trial *)run;
 
 	if (kind == FRAME_EVENT) {
-		hear_event(trial, bytes, length);
+		handle_event(trial, bytes, length);
 	} else if (kind == FRAME_HOLDINGS) {
-		hear_holdings(trial, bytes, length);
+		handle_holdings(trial, bytes, length);
 	} else if (kind == FRAME_STUCK) {
 		trial->is_stuck = true;
 		SET_TEXT(trial->stuck_in, "%.*s", (int)length, bytes);
 	} else if (kind == FRAME_STATUS && !trial->watch->time) {
-		/* With --time, a daemon that the program has left behind gets that time. */
+		/*
+		 * Under --time, a daemon that the program left behind runs for the whole time
+		 * instead.
+		 */
 		trial->end = clock_now();
 		wind_down(trial);
 	}

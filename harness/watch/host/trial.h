@@ -1,4 +1,4 @@
-/* One run of a watched program, with or without a fault, and all that was seen of it. */
+/* One run of a watched program, with or without a fault, and everything observed in it. */
 #pragma once
 
 #include "watch/host/ledger.h"
@@ -12,42 +12,42 @@ struct watch {
 	struct names arguments;
 	struct job_input input;
 	struct stacks stacks;
-	/* As --time and --timeout; 0 if not given. */
+	/* The values of --time and --timeout; 0 if not given. */
 	micros time, timeout;
 };
 
-/* A place where a fault can land. */
+/* A fault point: a call into rdma-core, or an allocation inside one. */
 struct point {
-	/* The program's call, and within it the allocator or "". */
+	/* The function that the program called, and the allocator; "" if the call itself fails. */
 	char op[32], allocator[20];
 	uint64_t call_site, site;
-	/* Which of the processes that come by it, from 1. */
+	/* The fault hits the Nth process that reaches the site, counted from 1. */
 	uint32_t visit;
-	/* The process that met it, and the call in which it did. */
+	/* The process that reached the point, and the call that it was in. */
 	const struct process *process;
 	uint64_t call;
 };
 
 struct trial {
-	/* First, so that a pointer to it is one to the trial. */
+	/* This member must be first: the frame handler casts it to the whole struct. */
 	struct run run;
 	struct watch *watch;
 	struct ledger ledger;
-	/* With plan.list_points. */
+	/* The points that the run reached, if plan.list_points is set. */
 	struct point *points;
 	size_t point_count;
-	/* Its process is NULL unless the fault has fired. */
+	/* The point that was failed. Its process is NULL if the fault did not fire. */
 	struct point fired;
-	/* False if the library made up for the fault, or has not returned. */
+	/* False if the library recovered from the fault, or the call has not returned. */
 	bool call_failed;
 	struct recording recording;
 	/* When the program itself ended or was stopped. */
 	micros end;
-	/* The time limit is one for a program that should have ended. */
+	/* The time limit came from a timeout, not from --time, so reaching it is a hang. */
 	bool must_end;
 	bool winds_down, is_stuck;
 	char stuck_in[64];
-	/* Its findings, its kernel log, and why it proves nothing. */
+	/* The findings, the kernel log, and the reason if the run is untested. */
 	struct verdict verdict;
 };
 
@@ -55,7 +55,9 @@ struct trial {
 
 /* Set run.plan, run.flags and the outputs first. Fails only if nothing could be run. */
 int trial_run(struct trial *trial, struct watch *watch, micros timeout, struct error *error);
-/* Fills in the verdict. With a @baseline, it leaves out what that fault-free run has shown. */
+/*
+ * Fills in the verdict, leaving out what the fault-free run @baseline showed too, if one is given.
+ */
 void trial_judge(struct trial *trial, const struct trial *baseline);
 void trial_free(struct trial *trial);
 

@@ -17,7 +17,7 @@ static bool is_sweeping(void)
 	return tell_plan()->list_points || (tell_plan()->fault_site && !has_fired());
 }
 
-/* The depth of the stack tells apart the ways to one caller, without unwinding it. */
+/* The frame address tells different paths to one caller apart, without the cost of unwinding. */
 static bool is_new_place(uintptr_t caller)
 {
 	static struct seen places;
@@ -28,14 +28,17 @@ static bool is_new_place(uintptr_t caller)
 struct call call_begin(const char *op, enum call_class class, uintptr_t caller)
 {
 	enum code_owner owner = symbol_owner(caller);
-	/* With no call under way, libibverbs can only be serving an older version of a symbol. */
+	/*
+	 * A call from libibverbs with no outer call comes from the compatibility code for an old
+	 * symbol version, so it counts as the program's own.
+	 */
 	struct call call = { .nested = owner == CODE_CM || (outer.op && owner != CODE_OTHER) };
 
 	if (call.nested && outer.op) {
 		outer.acted = outer.acted ?: tell_clock();
 		return call;
 	}
-	/* A signal's handler, or Python's collector, can call while another call is under way. */
+	/* A signal handler or Python's garbage collector can make a call during another one. */
 	call.is_outer = true;
 	call.previous = outer;
 	outer = (struct outer_call){ 0 };
@@ -64,7 +67,7 @@ static void tell_in_call(struct event_head *event, const char *text)
 	tell(event, text);
 }
 
-/* Each process counts as one visit to a site, however often it comes by. */
+/* A process counts as one visit to a site, however often it reaches the site. */
 static bool reach_point(uint64_t site, const char *allocator)
 {
 	static struct seen reached;
@@ -94,7 +97,7 @@ bool call_allocation_must_fail(const char *allocator, uintptr_t caller)
 {
 	if (!outer.takes_faults || has_fired() || symbol_owner(caller) == CODE_LOADER)
 		return false;
-	/* Describing a site may allocate. */
+	/* Capturing a site may allocate, and those allocations must not be failed. */
 	outer.takes_faults = false;
 
 	bool fails = reach_point(site_here_within(outer.site), allocator);
@@ -111,7 +114,7 @@ void call_failed(const struct call *call)
 
 void call_tell_signal(int number)
 {
-	/* A call that waits is best named by the program's own stack, which may include Python. */
+	/* For a blocked call, report the stack from its start, which includes Python's frames. */
 	bool only_waits = number == SIGNAL_TELL_STACK && outer.site && !outer.has_fired;
 
 	outer.takes_faults = false;

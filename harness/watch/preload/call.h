@@ -1,4 +1,4 @@
-/* A call into rdma-core, as its wrapper sees it: its site, its fault, and what it changes. */
+/* What every wrapper does: it finds the call's site, injects the fault, and reports the objects. */
 #pragma once
 
 #include <errno.h>
@@ -8,12 +8,14 @@
 #include "wire/journal.h"
 
 enum call_class {
-	/* It may make objects, so its site is always needed. */
+	/* The call may create objects, so its site is always captured. */
 	MAKES,
 	PLAIN,
-	/* It is on the data path, where unwinding the stack every time would cost too much. */
+	/*
+	 * The call is on the data path, where unwinding the stack every time would cost too much.
+	 */
 	HOT,
-	/* Nobody can recover from its failure, so it gets no faults. */
+	/* A program cannot recover from a failed release, so the call gets no faults. */
 	RELEASES,
 };
 
@@ -22,34 +24,34 @@ struct outer_call {
 	/* NULL between calls. */
 	const char *op;
 	uint64_t began, site;
-	/* The clock when the library first made a call of its own for it, or 0. */
+	/* The clock at the library's first nested call, or 0. */
 	uint64_t acted;
 	bool takes_faults, has_made, has_fired;
 };
 
 struct call {
-	/* The library made it, not the program. */
+	/* The library made this call, not the program. */
 	bool nested;
-	/* It took the thread's outer call, which was @previous before. */
+	/* This call is the thread's outer call, and @previous is restored when it ends. */
 	bool is_outer;
 	struct outer_call previous;
 };
 
 struct call call_begin(const char *op, enum call_class class, uintptr_t caller);
 void call_end(struct call *call);
-/* True if the call must fail without being made; errno is then set. */
+/* Returns true, with errno set, if the wrapper must fail instead of making the call. */
 bool call_must_fail(const struct call *call);
-/* The same for an allocation that is made for the thread's call. */
+/* Likewise for an allocation inside the thread's outer call. */
 bool call_allocation_must_fail(const char *allocator, uintptr_t caller);
 void call_failed(const struct call *call);
 /* The clock when the thread's outer call began. */
 uint64_t call_began(void);
-/* The clock when its wait was over: what it does next, others can see before it returns. */
+/* The clock when the call stopped waiting. Other threads can see its effects from then on. */
 uint64_t call_woke(void);
-/* Tells of a deadly signal, or of the one that asks where this thread is. */
+/* Reports a fatal signal or SIGNAL_TELL_STACK, with this thread's stack. */
 void call_tell_signal(int number);
 
-/* Tells of @event, with the thread's call and site. Its text is where @event's fd leads. */
+/* Sends @event with the thread's call and site. The text is the link target of @event's fd. */
 void call_tell(const struct call *call, struct event_head event);
 void call_made(const struct call *call, enum thing thing, const void *object,
 	       const struct ibv_context *context, uint32_t kernel_handle);
@@ -58,7 +60,7 @@ void call_released(const struct call *call, enum thing thing, const void *object
 
 #define MADE(thing, object) call_made(&call, thing, object, (object)->context, (object)->handle)
 
-/* How a wrapped function fails: what it then returns, and whether @result says so. */
+/* For each error convention: the value that a fault returns, and the test for a failed @result. */
 #define FAULT_null NULL
 #define FAULT_minus_one (-1)
 #define FAULT_number ENOMEM
@@ -68,7 +70,7 @@ void call_released(const struct call *call, enum thing thing, const void *object
 
 #define BEGIN_CALL(op, class) AUTO(call_end) struct call call = call_begin(op, class, CALLER)
 
-/* The body of a wrapper. The further arguments are statements for after a success. */
+/* The body of a wrapper. The variadic arguments are statements to run after a success. */
 #define FORWARD(op, class, fails, real_call, ...)     \
 	{                                             \
 		BEGIN_CALL(op, class);                \

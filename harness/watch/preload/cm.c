@@ -1,14 +1,15 @@
 /*
- * The wrappers of librdmacm. Its calls to libibverbs are seen there. Its calls to itself may or
- * may not be, depending on how it was linked, so each wrapper tells all that its call does.
+ * The wrappers of librdmacm. Its calls into libibverbs reach the wrappers in verbs.c. Whether its
+ * internal calls reach these depends on how it was linked, so each wrapper reports everything that
+ * its call does.
  */
 #include <rdma/rdma_verbs.h>
 #include <rdma/rsocket.h>
 
 #include "watch/preload/describe.h"
 
-/* Says how a scenario can get at what the id has, should a later call need that. */
-static void record_loans(const struct call *call, const struct rdma_cm_id *id)
+/* Records the ops that borrow the id's context, PD, QP and CQs, in case a later call uses them. */
+static void record_borrows(const struct call *call, const struct rdma_cm_id *id)
 {
 	if (!record_wanted(call))
 		return;
@@ -25,7 +26,7 @@ static void made_qp(const struct call *call, const struct rdma_cm_id *id)
 {
 	if (id->qp)
 		call_made(call, THING_QP, id->qp, id->qp->context, id->qp->handle);
-	record_loans(call, id);
+	record_borrows(call, id);
 }
 
 static void made_srq(const struct call *call, const struct rdma_cm_id *id, const struct ibv_pd *pd,
@@ -50,7 +51,7 @@ static void record_qp(const struct call *call, const struct rdma_cm_id *id, cons
 {
 	struct ibv_qp_init_attr asked = *attr;
 
-	/* The library has filled in the CQs that it made. */
+	/* The library has written the CQs that it created into @attr; the program passed none. */
 	asked.send_cq = asked.send_cq == id->send_cq ? NULL : asked.send_cq;
 	asked.recv_cq = asked.recv_cq == id->recv_cq ? NULL : asked.recv_cq;
 	if (record_wanted(call))
@@ -63,15 +64,14 @@ static void got_event(const struct call *call, const struct rdma_event_channel *
 {
 	bool is_request = event->event == RDMA_CM_EVENT_CONNECT_REQUEST;
 
-	/* A scenario does not wait for the end of the time-wait, which takes long and may not come.
-	 */
+	/* TIMEWAIT_EXIT is slow and may never come, so a scenario must not wait for it. */
 	if (record_wanted(call) && event->event != RDMA_CM_EVENT_TIMEWAIT_EXIT)
 		record_call(AS_WOKEN, "expect", "made=%p channel=%p event=%d",
 			    is_request ? event->id : NULL, channel, event->event);
 	if (is_request)
 		made_id(call, event->id);
 	else if (event->event == RDMA_CM_EVENT_ADDR_RESOLVED)
-		record_loans(call, event->id);
+		record_borrows(call, event->id);
 }
 
 static struct words parameter_words(const struct rdma_conn_param *given)
@@ -112,12 +112,12 @@ CM(rdma_getaddrinfo, (const char *node, const char *service, const struct rdma_a
 		      struct rdma_addrinfo **found), (node, service, hints, found))
 CM(rdma_bind_addr, (struct rdma_cm_id *id, struct sockaddr *address), (id, address),
    RECORD("id=%p %s", id, record_address("addr", rdma_get_local_addr(id), "port").text);
-   record_loans(&call, id))
+   record_borrows(&call, id))
 CM(rdma_resolve_addr, (struct rdma_cm_id *id, struct sockaddr *source, struct sockaddr *target,
 		       int timeout), (id, source, target, timeout),
    RECORD("id=%p %s %s timeout_ms=%d", id, record_address("src", source, NULL).text,
 	  record_address("dst", target, "port").text, timeout);
-   record_loans(&call, id))
+   record_borrows(&call, id))
 CM(rdma_resolve_route, (struct rdma_cm_id *id, int timeout), (id, timeout),
    RECORD("id=%p timeout_ms=%d", id, timeout))
 CM(rdma_listen, (struct rdma_cm_id *id, int backlog), (id, backlog),
@@ -150,7 +150,9 @@ CM(rdma_join_multicast, (struct rdma_cm_id *id, struct sockaddr *group, void *ow
 CM(rdma_join_multicast_ex, (struct rdma_cm_id *id, struct rdma_cm_join_mc_attr_ex *attr, void *own),
    (id, attr, own), RECORD_AS(AS_BEGUN, "rdma_join_multicast", "id=%p", id))
 
-/* What these make is seen as the library makes it. They are here to be named, and to fail. */
+/*
+ * The objects of rsockets are reported by nested calls. These wrappers add the name and the faults.
+ */
 CM(rsocket, (int family, int type, int protocol), (family, type, protocol), LEAVE_OUT(__func__))
 CM(rbind, (int fd, const struct sockaddr *address, socklen_t size), (fd, address, size))
 CM(rlisten, (int fd, int backlog), (fd, backlog))

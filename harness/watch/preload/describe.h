@@ -1,14 +1,15 @@
-/* Describes the program's calls for a recording, in the words that watch/record.h reads. */
+/* Describes the program's calls for --record, in the format of watch/host/recording.h. */
 #pragma once
 
 #include <sys/socket.h>
 
 #include "watch/preload/call.h"
 
+/* Which moment of a call decides its position in the recording. */
 enum turn {
-	/* Others can see its effect before it returns, so its place is where it began. */
+	/* The start, for a call whose effect other threads can see before it returns. */
 	AS_BEGUN,
-	/* It waits for what others do. */
+	/* The end of its wait, for a call that waits for another thread or process. */
 	AS_WOKEN,
 	AS_ENDED,
 };
@@ -21,14 +22,14 @@ void record_call(enum turn turn, const char *op, const char *format, ...) PRINTF
 #define RECORD_AS(turn, op, ...) \
 	(record_wanted(&call) ? record_call(turn, op, __VA_ARGS__) : (void)0)
 #define RECORD(...) RECORD_AS(AS_BEGUN, __func__, __VA_ARGS__)
-/* So that the user hears of it. */
+/* Reports a call that cannot be recorded, so that the user gets a note about it. */
 #define LEAVE_OUT(op) RECORD_AS(AS_BEGUN, op, RECORD_LEFT_OUT)
 
 struct words {
 	char text[256];
 };
 
-/* A word for the address, and with @port_name one for its port. */
+/* Describes the address as the argument @name, and its port as @port_name if that is given. */
 struct words record_address(const char *name, const struct sockaddr *address,
 			    const char *port_name);
 struct words record_gid(const char *name, const union ibv_gid *gid);

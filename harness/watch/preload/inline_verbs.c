@@ -5,7 +5,9 @@
 #include "watch/preload/describe.h"
 #include "watch/preload/tell.h"
 
-/* A guest has one provider, so every context comes with the same functions. */
+/*
+ * The provider's own functions. A guest has one provider, so they are the same for every context.
+ */
 static struct verbs_context real;
 
 #define OPS real.context.ops
@@ -102,7 +104,7 @@ INLINE(int, req_notify_cq, HOT, number, (struct ibv_cq *cq, int solicited_only),
        if (record_data_wanted(&call))
 	       NOTE(req_notify_cq, "cq=%p solicited_only=%d", cq, solicited_only))
 
-/* A post that fails must say which request was the first not to be posted. */
+/* A failed post must set *bad to the first request that was not posted. */
 #undef FAULT_number
 #define FAULT_number (*bad = wr, ENOMEM)
 INLINE(int, post_send, HOT, number,
@@ -152,7 +154,9 @@ void inline_verbs_wrap(struct ibv_context *context)
 
 	REPLACE(context->ops, OPS, alloc_mw);
 	REPLACE(context->ops, OPS, dealloc_mw);
-	/* It makes no objects, so in a plain run it keeps its full speed. */
+	/*
+	 * The data path creates no objects, so a plain run leaves it unwrapped and at full speed.
+	 */
 	if (plan->list_points || plan->fault_site || plan->record)
 		wrap_data_path(context);
 	if (!extended)

@@ -1,4 +1,4 @@
-/* The verbs that are inline in the header, and reach the provider through the context. */
+/* Wraps the verbs that are inline in verbs.h and call the provider through the context's table. */
 #pragma once
 
 #include <infiniband/verbs.h>

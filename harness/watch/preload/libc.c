@@ -7,7 +7,7 @@
 
 #include "watch/preload/call.h"
 
-/* The next definition, not the C library's: the program may bring another allocator. */
+/* The wrappers call the next definition, since the program may bring its own allocator. */
 #define MUST_FAIL call_allocation_must_fail(__func__, CALLER)
 
 EXPORT void *malloc(size_t size)
@@ -42,7 +42,7 @@ static void made_dmabuf(int fd, uintptr_t caller)
 						      .fd = fd });
 }
 
-/* A test that skips may never hand its dma-buf to RDMA, so the export itself is seen. */
+/* A test that skips may never register its dma-buf, so the export itself is tracked. */
 EXPORT int ioctl(int fd, unsigned long request, ...)
 {
 	va_list rest;

@@ -1,4 +1,4 @@
-/* The life of a watched process: its start, its forks, its crash and its exit. */
+/* Reports a watched process's start, forks and crash, and prepares its exit. */
 #include <limits.h>
 #include <pthread.h>
 #include <sys/syscall.h>
@@ -29,7 +29,7 @@ static void tell_loaded(int argc, char **argv)
 static void on_signal(int number)
 {
 	call_tell_signal(number);
-	/* To return would interrupt a wait, and send the program down a path it never took. */
+	/* Returning would interrupt a blocked call, and send the program down an error path. */
 	while (number == SIGNAL_TELL_STACK)
 		syscall(SYS_pause);
 	raise(number);
@@ -55,7 +55,7 @@ static void catch_signals(void)
 			sigaction(numbers[i], &action, NULL);
 }
 
-/* An exit waits for the keeper, and the C library crashes if a signal cuts that wait short. */
+/* exit_group() blocks until the keeper answers, and glibc crashes if a signal interrupts it. */
 static void block_signals(int status MAYBE_UNUSED, void *unused MAYBE_UNUSED)
 {
 	const uint64_t all = ~UINT64_C(0);
@@ -82,7 +82,9 @@ __attribute__((constructor)) static void start(int argc, char **argv)
 	tell_loaded(argc, argv);
 	catch_signals();
 	pthread_atfork(NULL, NULL, tell_forked);
-	/* Registered before the program starts, so it runs after every destructor. */
+	/*
+	 * This handler is registered before the program starts, so it runs after every destructor.
+	 */
 	on_exit(block_signals, NULL);
 	errno = saved;
 }

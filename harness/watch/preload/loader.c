@@ -1,4 +1,4 @@
-/* dlsym() on a library's own handle would pass the wrappers by, so it is wrapped too. */
+/* dlsym() on a library's own handle would bypass the wrappers, so dlsym() is wrapped too. */
 #include <dlfcn.h>
 
 #include "watch/preload/symbol.h"
@@ -6,7 +6,7 @@
 
 static void *wrapper_for(void *found, const char *name)
 {
-	/* An older version is left alone: it calls the current one, which is wrapped. */
+	/* An older symbol version is left alone: it calls the current one, which is wrapped. */
 	return found && found == symbol_next(name) ? symbol_own(name) : found;
 }
 
@@ -22,7 +22,7 @@ static void *redirect_dlvsym(void *handle, const char *name, const char *version
 
 static bool is_redirected(const void *handle, const char *name)
 {
-	/* Whoever asks for the next definition is a wrapper that has been called by one of ours. */
+	/* RTLD_NEXT comes from another interposer below ours; redirecting it would make a loop. */
 	if (handle == RTLD_NEXT || !symbol_own(name))
 		return false;
 
@@ -41,7 +41,7 @@ __attribute__((used)) static void *choose_dlvsym(void *handle, const char *name)
 	return is_redirected(handle, name) ? redirect_dlvsym : REAL(dlvsym);
 }
 
-/* The real one must be jumped to, because its answer depends on who has called it. */
+/* The real dlsym() is entered by a jump, because its result depends on the return address. */
 #define JUMP_TO_CHOSEN(name)                                                                     \
 	__asm__(".pushsection .text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" \
 		"push %rdi\npush %rsi\npush %rdx\ncall choose_" #name "\n"                       \
@@ -61,7 +61,7 @@ EXPORT int dlclose(void *handle)
 	return result;
 }
 
-/* AddressSanitizer would otherwise refuse to come second among the libraries. */
+/* Without this option, AddressSanitizer refuses to run unless it is the first library. */
 EXPORT const char *__asan_default_options(void);
 const char *__asan_default_options(void)
 {

@@ -4,7 +4,7 @@
 
 #define DEEPEST 12
 
-/* Opaque here, as the stable ABI has them. */
+/* These types are opaque, as in Python's stable ABI. */
 struct py_object;
 struct py_thread;
 
@@ -74,7 +74,7 @@ void python_describe_stack(char *text, size_t size)
 	if (!thread)
 		return;
 
-	/* ctypes and fcntl let go of the lock before they call; pyverbs does not. */
+	/* ctypes and fcntl release the GIL around their calls; pyverbs does not. */
 	int state = api.PyGILState_Ensure();
 
 	api.PyErr_Fetch(&type, &value, &trace);

@@ -1,9 +1,9 @@
-/* The stack of the Python interpreter, if this process has one (3.9 or later). */
+/* Reads the Python stack, if this process has an interpreter (3.9 or later). */
 #pragma once
 
 #include "base/util.h"
 
-/* A line for each frame of this thread, as journal.h says; empty if it runs no Python. */
+/* Writes this thread's Python frames in the format of EVENT_SITE; nothing if there are none. */
 void python_describe_stack(char *text, size_t size);
-/* An address in the interpreter's code, once a stack has been described. */
+/* Returns an address in the interpreter's code. Valid after python_describe_stack(). */
 uintptr_t python_interpreter(void);

@@ -24,7 +24,7 @@ struct frames {
 		uintptr_t offset;
 	} at[DEEPEST];
 	size_t count;
-	/* The object at which to stop, or NULL. */
+	/* The shared object at which unwinding stops, or NULL. */
 	const struct link_map *boundary;
 };
 
@@ -64,11 +64,11 @@ static _Unwind_Reason_Code collect(struct _Unwind_Context *context, void *argume
 {
 	struct frames *frames = argument;
 	int interrupted = 0;
-	/* A return address may already belong to the next line. */
+	/* A return address may belong to the next source line, so step back into the call. */
 	uintptr_t address = _Unwind_GetIPInfo(context, &interrupted) - !interrupted;
 	const struct link_map *object = object_at(address);
 
-	/* What came before is the signal's handler. */
+	/* The frames so far were those of the signal handler. */
 	if (interrupted)
 		frames->count = 0;
 	if (!object || object == object_at((uintptr_t)collect))
@@ -105,8 +105,8 @@ static void describe(const struct frames *frames, const char *python, uint64_t s
 
 static uint64_t capture(uint64_t site, const char *python)
 {
-	static struct seen told;
-	/* The interpreter's own frames say nothing, and vary as it optimizes. */
+	static struct seen sent;
+	/* Leave out the interpreter's C frames, which vary as it optimizes the script. */
 	struct frames frames = { .boundary = *python ? object_at(python_interpreter()) : NULL };
 	int saved = errno;
 
@@ -120,10 +120,10 @@ static uint64_t capture(uint64_t site, const char *python)
 			frames.at[i].offset);
 	}
 	site = site ?: 1;
-	/* Marked afterwards, so that no other thread names the site before it is known. */
-	if (!seen_has(&told, site)) {
+	/* Mark the site only after sending it, or another thread could refer to it too early. */
+	if (!seen_has(&sent, site)) {
 		describe(&frames, python, site);
-		seen_add(&told, site);
+		seen_add(&sent, site);
 	}
 	errno = saved;
 	return site;

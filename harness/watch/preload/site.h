@@ -1,22 +1,22 @@
-/* A site is a call stack, under a number that is the same in every process and run. */
+/* A site is a call stack, identified by a hash that is the same in every process and run. */
 #pragma once
 
 #include "base/util.h"
 
-/* Each of these tells the journal of a site that this process has not met before. */
+/* Each of these returns the current site, and sends its frames if they are new to this process. */
 uint64_t site_here(void);
-/* With the lines of Python that led here. This may wait for the interpreter's lock. */
+/* Includes the Python frames. This may wait for the GIL. */
 uint64_t site_here_with_python(void);
-/* A site within the call at @outer. */
+/* For an allocation inside the call whose site is @outer. */
 uint64_t site_here_within(uint64_t outer);
 
 #define SEEN_SLOTS 4096
 
-/* A set of numbers other than 0, for any thread. Once it is crowded it may forget. */
+/* A lock-free set of non-zero numbers. When it is nearly full, an addition may be lost. */
 struct seen {
 	uint64_t slots[SEEN_SLOTS];
 };
 
-/* False if it was there already. */
+/* Returns false if @number was in the set already. */
 bool seen_add(struct seen *seen, uint64_t number);
 uint64_t site_mix(uint64_t seed, uint64_t number);

@@ -6,9 +6,11 @@
 
 #define HIDDEN_VERSION 0x8000
 
-struct search {
+struct symbol_query {
 	const char *name;
-	/* Which objects to look in, by their place in the order of loading. */
+	/*
+	 * Which shared objects to search: those loaded before this library, itself, or later ones.
+	 */
 	bool before_own, in_own, after_own;
 	bool own_passed;
 	void *found;
@@ -28,7 +30,7 @@ static struct tables tables_at(uintptr_t base, const Elf64_Dyn *entry)
 	struct tables tables = { 0 };
 
 	for (; entry && entry->d_tag != DT_NULL; entry++) {
-		/* The loader has made these absolute, unless the section is read-only. */
+		/* The loader has relocated these pointers, unless the section is read-only. */
 		uintptr_t at = entry->d_un.d_ptr + (entry->d_un.d_ptr < base ? base : 0);
 
 		if (entry->d_tag == DT_SYMTAB)
@@ -64,7 +66,10 @@ static bool same_name(const char *one, const char *other)
 
 static const Elf64_Sym *look_up(const struct tables *tables, const char *name)
 {
-	/* The counts of buckets, of unhashed symbols and of filter words; then a shift. */
+	/*
+	 * DT_GNU_HASH starts with the counts of buckets, unhashed symbols and Bloom words, and a
+	 * shift.
+	 */
 	const uint32_t *head = tables->hash;
 	const uint32_t *buckets = head + 4 + 2 * (size_t)head[2], *chain = buckets + head[0];
 	uint32_t hash = 5381;
@@ -87,22 +92,23 @@ extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 
 static int search_object(struct dl_phdr_info *object, size_t size MAYBE_UNUSED, void *argument)
 {
-	struct search *search = argument;
+	struct symbol_query *query = argument;
 	bool is_own = object->dlpi_addr == (uintptr_t)__ehdr_start;
-	bool is_wanted = is_own		    ? search->in_own :
-			 search->own_passed ? search->after_own :
-					      search->before_own;
+	bool is_wanted = is_own		   ? query->in_own :
+			 query->own_passed ? query->after_own :
+					     query->before_own;
 	struct tables tables = is_wanted ? tables_of(object) : (struct tables){ 0 };
-	const Elf64_Sym *symbol = tables.hash ? look_up(&tables, search->name) : NULL;
+	const Elf64_Sym *symbol = tables.hash ? look_up(&tables, query->name) : NULL;
 
-	search->own_passed |= is_own;
-	search->found = symbol ? (void *)(object->dlpi_addr + symbol->st_value) : NULL;
+	query->own_passed |= is_own;
+	query->found = symbol ? (void *)(object->dlpi_addr + symbol->st_value) : NULL;
 	return symbol != NULL;
 }
 
 /*
- * A sanitizer has a dl_iterate_phdr() of its own, which it cannot serve while it starts and
- * calls dlsym(). Nothing else is running then, so the loader's list can be read without a lock.
+ * Finds glibc's own dl_iterate_phdr(). A sanitizer intercepts that function, and cannot serve it
+ * while it is starting up and calling dlsym(). Only one thread runs then, so the loader's list can
+ * be read without a lock.
  */
 static int (*iterator(void))(int (*)(struct dl_phdr_info *, size_t, void *), void *)
 {
@@ -120,25 +126,25 @@ static int (*iterator(void))(int (*)(struct dl_phdr_info *, size_t, void *), voi
 	return iterate ?: dl_iterate_phdr;
 }
 
-static void *find(struct search search)
+static void *find(struct symbol_query query)
 {
-	iterator()(search_object, &search);
-	return search.found;
+	iterator()(search_object, &query);
+	return query.found;
 }
 
 void *symbol_next(const char *name)
 {
-	return find((struct search){ name, .after_own = true });
+	return find((struct symbol_query){ name, .after_own = true });
 }
 
 void *symbol_anywhere(const char *name)
 {
-	return find((struct search){ name, .before_own = true, .after_own = true });
+	return find((struct symbol_query){ name, .before_own = true, .after_own = true });
 }
 
 void *symbol_own(const char *name)
 {
-	return find((struct search){ name, .in_own = true });
+	return find((struct symbol_query){ name, .in_own = true });
 }
 
 void *symbol_bind(struct binding *binding, const char *name)
@@ -150,7 +156,7 @@ void *symbol_bind(struct binding *binding, const char *name)
 
 	void *address = symbol_next(name);
 
-	/* A weak reference, or dlsym(RTLD_DEFAULT), has found the wrapper alone. */
+	/* The program found the wrapper by a weak reference or RTLD_DEFAULT, without rdma-core. */
 	if (!address && dlopen("librdmacm.so.1", RTLD_NOW))
 		address = symbol_next(name);
 	if (!address) {

@@ -1,4 +1,4 @@
-/* Finding the functions that this library stands in front of. */
+/* Finds the real functions behind this library's wrappers. */
 #pragma once
 
 #include "base/util.h"
@@ -6,18 +6,18 @@
 #define EXPORT __attribute__((visibility("default")))
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 
-/* None of these allocates or disturbs dlerror(). Each gives the default version, or NULL. */
+/* These neither allocate nor change dlerror(). Each returns the default version, or NULL. */
 void *symbol_next(const char *name);
 void *symbol_anywhere(const char *name);
 void *symbol_own(const char *name);
 
-/* What symbol_next() gave, until a library is unloaded. Starts as { 0 }. */
+/* Caches a result of symbol_next() until the next dlclose(). Starts as { 0 }. */
 struct binding {
 	void *address;
 	unsigned int unloads;
 };
 
-/* Loads rdma-core if the program has called into it without doing so. */
+/* Returns the real function, and loads rdma-core first if the program has not. */
 void *symbol_bind(struct binding *binding, const char *name);
 void symbol_forget_all(void);
 

@@ -10,7 +10,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-/* Out of the way of the numbers that the program would get without us. */
+/* The socket gets a high fd number, so that the program's own fds are numbered as usual. */
 #define LOWEST_FD 1000
 
 static int journal = -1;
@@ -46,7 +46,7 @@ static ino_t inode_of(int fd)
 	return status.st_ino;
 }
 
-/* The program may have closed it, and even have used its number again. */
+/* The program may have closed the socket, and even reused its number, so check the inode. */
 static int open_journal(void)
 {
 	static const struct sockaddr_un address = { AF_UNIX, JOURNAL_SOCKET };

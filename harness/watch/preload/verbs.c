@@ -90,7 +90,7 @@ WRAP(struct ibv_mr *, ibv_reg_mr_iova, MAKES, null,
      (struct ibv_pd *pd, void *address, size_t length, uint64_t iova, int access),
      (pd, address, length, iova, access), made_mr(&call, result, iova, (unsigned int)access))
 
-/* The header's macros turn both of those into this, unless the access is a constant. */
+/* verbs.h's macros turn both calls above into this one, unless the access flags are constant. */
 EXPORT struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *address, size_t length,
 				       uint64_t iova, unsigned int access)
 FORWARD(iova == (uintptr_t)address ? "ibv_reg_mr" : "ibv_reg_mr_iova", MAKES, null,
@@ -149,7 +149,7 @@ WRAP(struct ibv_ah *, ibv_create_ah_from_wc, MAKES, null,
 	BEGIN_CALL(__func__, MAKES);
 	struct stat status;
 
-	/* The standard streams are not the program's to close. */
+	/* The program is not expected to close its standard streams. */
 	if (fd > 2 && fstat(fd, &status) == 0)
 		call_tell(&call, (struct event_head){
 					 .kind = EVENT_HANDED, .handle = status.st_ino, .fd = fd });
