@@ -15,7 +15,7 @@
 #define JOURNAL_PLAN JOB_DIR "/plan"
 #define PRELOAD_NAME "librxefuzz-watch.so"
 /* Makes a process report its stack, before it is killed. */
-#define SIGNAL_TELL_STACK (SIGRTMAX - 3)
+#define SIGNAL_REPORT_STACK (SIGRTMAX - 3)
 
 /* The kinds of object. An object can keep alive only the kinds that come later in this list. */
 enum thing {

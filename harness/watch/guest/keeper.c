@@ -182,7 +182,7 @@ static void collect_stacks(struct keeper *keeper)
 		send_holdings(keeper, processes.at[i], false);
 	keeper->stacks_received = 0;
 	for (size_t i = 0; i < processes.count; i++)
-		tgkill(processes.at[i], processes.at[i], SIGNAL_TELL_STACK);
+		tgkill(processes.at[i], processes.at[i], SIGNAL_REPORT_STACK);
 	while (keeper->stacks_received < processes.count && !deadline_passed(deadline))
 		poll_job(keeper, deadline_poll_ms(deadline));
 }

@@ -185,7 +185,7 @@ static void mark_objects(const struct process *process, const struct event_head 
 
 static void enter_signal(struct process *process, const struct event_head *event, micros now)
 {
-	if (event->handle != (uint64_t)SIGNAL_TELL_STACK && process->fate == FATE_RUNNING) {
+	if (event->handle != (uint64_t)SIGNAL_REPORT_STACK && process->fate == FATE_RUNNING) {
 		process->fate = FATE_CRASHED;
 		process->signal = (int)event->handle;
 		process->ended = now;

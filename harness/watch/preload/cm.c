@@ -9,69 +9,69 @@
 #include "watch/preload/describe.h"
 
 /* Records the ops that borrow the id's context, PD, QP and CQs, in case a later call uses them. */
-static void record_borrows(const struct call *call, const struct rdma_cm_id *id)
+static void describe_borrows(const struct wrapped_call *call, const struct rdma_cm_id *id)
 {
-	if (!record_wanted(call))
+	if (!is_recorded(call))
 		return;
-	record_call(AS_ENDED, "rdma_id_context", "made=%p id=%p", id->verbs, id);
-	record_call(AS_ENDED, "rdma_id_pd", "made=%p id=%p", id->pd, id);
+	describe_call(AS_ENDED, "rdma_id_context", "made=%p id=%p", id->verbs, id);
+	describe_call(AS_ENDED, "rdma_id_pd", "made=%p id=%p", id->pd, id);
 	if (!id->qp)
 		return;
-	record_call(AS_ENDED, "rdma_id_qp", "made=%p #qp%u=0 id=%p", id->qp, id->qp->qp_num, id);
-	record_call(AS_ENDED, "rdma_id_send_cq", "made=%p id=%p", id->send_cq, id);
-	record_call(AS_ENDED, "rdma_id_recv_cq", "made=%p id=%p", id->recv_cq, id);
+	describe_call(AS_ENDED, "rdma_id_qp", "made=%p #qp%u=0 id=%p", id->qp, id->qp->qp_num, id);
+	describe_call(AS_ENDED, "rdma_id_send_cq", "made=%p id=%p", id->send_cq, id);
+	describe_call(AS_ENDED, "rdma_id_recv_cq", "made=%p id=%p", id->recv_cq, id);
 }
 
-static void made_qp(const struct call *call, const struct rdma_cm_id *id)
+static void made_qp(const struct wrapped_call *call, const struct rdma_cm_id *id)
 {
 	if (id->qp)
 		call_made(call, THING_QP, id->qp, id->qp->context, id->qp->handle);
-	record_borrows(call, id);
+	describe_borrows(call, id);
 }
 
-static void made_srq(const struct call *call, const struct rdma_cm_id *id, const struct ibv_pd *pd,
-		     const struct ibv_srq_attr *attr)
+static void made_srq(const struct wrapped_call *call, const struct rdma_cm_id *id,
+		     const struct ibv_pd *pd, const struct ibv_srq_attr *attr)
 {
 	call_made(call, THING_SRQ, id->srq, id->verbs, id->srq->handle);
-	if (!record_wanted(call))
+	if (!is_recorded(call))
 		return;
-	record_call(AS_BEGUN, "rdma_create_srq", "id=%p pd=%p max_wr=%u max_sge=%u", id, pd,
-		    attr->max_wr, attr->max_sge);
-	record_call(AS_ENDED, "rdma_id_srq", "made=%p id=%p", id->srq, id);
+	describe_call(AS_BEGUN, "rdma_create_srq", "id=%p pd=%p max_wr=%u max_sge=%u", id, pd,
+		      attr->max_wr, attr->max_sge);
+	describe_call(AS_ENDED, "rdma_id_srq", "made=%p id=%p", id->srq, id);
 }
 
-static void made_id(const struct call *call, const struct rdma_cm_id *id)
+static void made_id(const struct wrapped_call *call, const struct rdma_cm_id *id)
 {
 	call_made(call, THING_ID, id, NULL, 0);
 	made_qp(call, id);
 }
 
-static void record_qp(const struct call *call, const struct rdma_cm_id *id, const struct ibv_pd *pd,
-		      const struct ibv_qp_init_attr *attr)
+static void describe_qp(const struct wrapped_call *call, const struct rdma_cm_id *id,
+			const struct ibv_pd *pd, const struct ibv_qp_init_attr *attr)
 {
 	struct ibv_qp_init_attr asked = *attr;
 
 	/* The library has written the CQs that it created into @attr; the program passed none. */
 	asked.send_cq = asked.send_cq == id->send_cq ? NULL : asked.send_cq;
 	asked.recv_cq = asked.recv_cq == id->recv_cq ? NULL : asked.recv_cq;
-	if (record_wanted(call))
-		record_call(AS_BEGUN, "rdma_create_qp", "id=%p pd=%p %s", id, pd,
-			    record_qp_attributes(&asked).text);
+	if (is_recorded(call))
+		describe_call(AS_BEGUN, "rdma_create_qp", "id=%p pd=%p %s", id, pd,
+			      describe_qp_attributes(&asked).text);
 }
 
-static void got_event(const struct call *call, const struct rdma_event_channel *channel,
+static void got_event(const struct wrapped_call *call, const struct rdma_event_channel *channel,
 		      const struct rdma_cm_event *event)
 {
 	bool is_request = event->event == RDMA_CM_EVENT_CONNECT_REQUEST;
 
 	/* TIMEWAIT_EXIT is slow and may never come, so a scenario must not wait for it. */
-	if (record_wanted(call) && event->event != RDMA_CM_EVENT_TIMEWAIT_EXIT)
-		record_call(AS_WOKEN, "expect", "made=%p channel=%p event=%d",
-			    is_request ? event->id : NULL, channel, event->event);
+	if (is_recorded(call) && event->event != RDMA_CM_EVENT_TIMEWAIT_EXIT)
+		describe_call(AS_WOKEN, "expect", "made=%p channel=%p event=%d",
+			      is_request ? event->id : NULL, channel, event->event);
 	if (is_request)
 		made_id(call, event->id);
 	else if (event->event == RDMA_CM_EVENT_ADDR_RESOLVED)
-		record_borrows(call, event->id);
+		describe_borrows(call, event->id);
 }
 
 static struct words parameter_words(const struct rdma_conn_param *given)
@@ -111,21 +111,21 @@ CM(rdma_get_cm_event, (struct rdma_event_channel *channel, struct rdma_cm_event 
 CM(rdma_getaddrinfo, (const char *node, const char *service, const struct rdma_addrinfo *hints,
 		      struct rdma_addrinfo **found), (node, service, hints, found))
 CM(rdma_bind_addr, (struct rdma_cm_id *id, struct sockaddr *address), (id, address),
-   RECORD("id=%p %s", id, record_address("addr", rdma_get_local_addr(id), "port").text);
-   record_borrows(&call, id))
+   RECORD("id=%p %s", id, describe_address("addr", rdma_get_local_addr(id), "port").text);
+   describe_borrows(&call, id))
 CM(rdma_resolve_addr, (struct rdma_cm_id *id, struct sockaddr *source, struct sockaddr *target,
 		       int timeout), (id, source, target, timeout),
-   RECORD("id=%p %s %s timeout_ms=%d", id, record_address("src", source, NULL).text,
-	  record_address("dst", target, "port").text, timeout);
-   record_borrows(&call, id))
+   RECORD("id=%p %s %s timeout_ms=%d", id, describe_address("src", source, NULL).text,
+	  describe_address("dst", target, "port").text, timeout);
+   describe_borrows(&call, id))
 CM(rdma_resolve_route, (struct rdma_cm_id *id, int timeout), (id, timeout),
    RECORD("id=%p timeout_ms=%d", id, timeout))
 CM(rdma_listen, (struct rdma_cm_id *id, int backlog), (id, backlog),
    RECORD("id=%p backlog=%d", id, backlog))
 CM(rdma_create_qp, (struct rdma_cm_id *id, struct ibv_pd *pd, struct ibv_qp_init_attr *attr),
-   (id, pd, attr), record_qp(&call, id, pd, attr); made_qp(&call, id))
+   (id, pd, attr), describe_qp(&call, id, pd, attr); made_qp(&call, id))
 CM(rdma_create_qp_ex, (struct rdma_cm_id *id, struct ibv_qp_init_attr_ex *attr), (id, attr),
-   record_qp(&call, id, attr->pd, (struct ibv_qp_init_attr *)attr); made_qp(&call, id))
+   describe_qp(&call, id, attr->pd, (struct ibv_qp_init_attr *)attr); made_qp(&call, id))
 CM(rdma_create_srq, (struct rdma_cm_id *id, struct ibv_pd *pd, struct ibv_srq_init_attr *attr),
    (id, pd, attr), made_srq(&call, id, pd, &attr->attr))
 CM(rdma_create_srq_ex, (struct rdma_cm_id *id, struct ibv_srq_init_attr_ex *attr), (id, attr),

@@ -3,27 +3,27 @@
 #include <arpa/inet.h>
 #include <stdarg.h>
 
-#include "watch/preload/tell.h"
+#include "watch/preload/sender.h"
 
 #define MOST_DATA_CALLS 256
 
-bool record_wanted(const struct call *call)
+bool is_recorded(const struct wrapped_call *call)
 {
-	return tell_plan()->record && !call->nested;
+	return job_plan()->record && !call->nested;
 }
 
-bool record_data_wanted(const struct call *call)
+bool is_data_recorded(const struct wrapped_call *call)
 {
-	return record_wanted(call) && tell_plan()->data_calls_recorded < MOST_DATA_CALLS &&
-	       __atomic_add_fetch(&tell_plan()->data_calls_recorded, 1, __ATOMIC_RELAXED);
+	return is_recorded(call) && job_plan()->data_calls_recorded < MOST_DATA_CALLS &&
+	       __atomic_add_fetch(&job_plan()->data_calls_recorded, 1, __ATOMIC_RELAXED);
 }
 
-void record_call(enum turn turn, const char *op, const char *format, ...)
+void describe_call(enum turn turn, const char *op, const char *format, ...)
 {
 	struct event_head event = { .kind = EVENT_CALL,
 				    .handle = turn == AS_BEGUN ? call_began() :
 					      turn == AS_WOKEN ? call_woke() :
-								 tell_clock() };
+								 job_clock_tick() };
 	char text[1024];
 	va_list arguments;
 
@@ -31,10 +31,11 @@ void record_call(enum turn turn, const char *op, const char *format, ...)
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
 	strncpy(event.op, op, sizeof(event.op) - 1);
-	tell(&event, text);
+	send_event(&event, text);
 }
 
-struct words record_address(const char *name, const struct sockaddr *address, const char *port_name)
+struct words describe_address(const char *name, const struct sockaddr *address,
+			      const char *port_name)
 {
 	const struct sockaddr_in *v4 = (const struct sockaddr_in *)address;
 	const struct sockaddr_in6 *v6 = (const struct sockaddr_in6 *)address;
@@ -50,20 +51,20 @@ struct words record_address(const char *name, const struct sockaddr *address, co
 	return words;
 }
 
-struct words record_gid(const char *name, const union ibv_gid *gid)
+struct words describe_gid(const char *name, const union ibv_gid *gid)
 {
 	struct sockaddr_in6 v6 = { .sin6_family = AF_INET6 };
 	struct sockaddr_in v4 = { .sin_family = AF_INET };
 
 	memcpy(&v6.sin6_addr, gid, sizeof(*gid));
 	memcpy(&v4.sin_addr, &gid->raw[12], sizeof(v4.sin_addr));
-	return record_address(name,
-			      IN6_IS_ADDR_V4MAPPED(&v6.sin6_addr) ? (struct sockaddr *)&v4 :
-								    (struct sockaddr *)&v6,
-			      NULL);
+	return describe_address(name,
+				IN6_IS_ADDR_V4MAPPED(&v6.sin6_addr) ? (struct sockaddr *)&v4 :
+								      (struct sockaddr *)&v6,
+				NULL);
 }
 
-struct words record_qp_attributes(const struct ibv_qp_init_attr *attributes)
+struct words describe_qp_attributes(const struct ibv_qp_init_attr *attributes)
 {
 	const struct ibv_qp_cap *cap = &attributes->cap;
 	struct words words;

@@ -3,7 +3,7 @@
 
 #include <sys/socket.h>
 
-#include "watch/preload/call.h"
+#include "watch/preload/wrapper.h"
 
 /* Which moment of a call decides its position in the recording. */
 enum turn {
@@ -14,13 +14,13 @@ enum turn {
 	AS_ENDED,
 };
 
-bool record_wanted(const struct call *call);
+bool is_recorded(const struct wrapped_call *call);
 /* Only the first calls on the data path are recorded. */
-bool record_data_wanted(const struct call *call);
-void record_call(enum turn turn, const char *op, const char *format, ...) PRINTF(3, 4);
+bool is_data_recorded(const struct wrapped_call *call);
+void describe_call(enum turn turn, const char *op, const char *format, ...) PRINTF(3, 4);
 
 #define RECORD_AS(turn, op, ...) \
-	(record_wanted(&call) ? record_call(turn, op, __VA_ARGS__) : (void)0)
+	(is_recorded(&call) ? describe_call(turn, op, __VA_ARGS__) : (void)0)
 #define RECORD(...) RECORD_AS(AS_BEGUN, __func__, __VA_ARGS__)
 /* Reports a call that cannot be recorded, so that the user gets a note about it. */
 #define LEAVE_OUT(op) RECORD_AS(AS_BEGUN, op, RECORD_LEFT_OUT)
@@ -30,7 +30,7 @@ struct words {
 };
 
 /* Describes the address as the argument @name, and its port as @port_name if that is given. */
-struct words record_address(const char *name, const struct sockaddr *address,
-			    const char *port_name);
-struct words record_gid(const char *name, const union ibv_gid *gid);
-struct words record_qp_attributes(const struct ibv_qp_init_attr *attributes);
+struct words describe_address(const char *name, const struct sockaddr *address,
+			      const char *port_name);
+struct words describe_gid(const char *name, const union ibv_gid *gid);
+struct words describe_qp_attributes(const struct ibv_qp_init_attr *attributes);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "watch/preload/describe.h"
-#include "watch/preload/tell.h"
+#include "watch/preload/sender.h"
 
 /*
  * The provider's own functions. A guest has one provider, so they are the same for every context.
@@ -26,10 +26,10 @@ static struct words buffer_words(const struct ibv_sge *list, int count)
 	return words;
 }
 
-static void record_sends(const struct call *call, const struct ibv_qp *qp,
-			 const struct ibv_send_wr *wr)
+static void describe_sends(const struct wrapped_call *call, const struct ibv_qp *qp,
+			   const struct ibv_send_wr *wr)
 {
-	for (; wr && record_data_wanted(call); wr = wr->next) {
+	for (; wr && is_data_recorded(call); wr = wr->next) {
 		bool is_atomic = wr->opcode == IBV_WR_ATOMIC_CMP_AND_SWP ||
 				 wr->opcode == IBV_WR_ATOMIC_FETCH_AND_ADD;
 		bool is_remote = is_atomic || wr->opcode <= IBV_WR_RDMA_WRITE_WITH_IMM ||
@@ -44,25 +44,25 @@ static void record_sends(const struct call *call, const struct ibv_qp *qp,
 				 "remote=#key%u remote_offset=+%" PRIu64,
 				 is_atomic ? wr->wr.atomic.rkey : wr->wr.rdma.rkey,
 				 wr->wr.rdma.remote_addr);
-		record_call(AS_BEGUN, "ibv_post_send", "qp=%p %s opcode=%d send_flags=%u %s", qp,
-			    buffer_words(wr->sg_list, wr->num_sge).text, wr->opcode, wr->send_flags,
-			    peer.text);
+		describe_call(AS_BEGUN, "ibv_post_send", "qp=%p %s opcode=%d send_flags=%u %s", qp,
+			      buffer_words(wr->sg_list, wr->num_sge).text, wr->opcode,
+			      wr->send_flags, peer.text);
 	}
 }
 
-static void record_receives(const struct call *call, const char *op, const void *queue,
-			    const struct ibv_recv_wr *wr)
+static void describe_receives(const struct wrapped_call *call, const char *op, const void *queue,
+			      const struct ibv_recv_wr *wr)
 {
-	for (; wr && record_data_wanted(call); wr = wr->next)
-		record_call(AS_BEGUN, op, "qp=%p srq=%p %s", queue, queue,
-			    buffer_words(wr->sg_list, wr->num_sge).text);
+	for (; wr && is_data_recorded(call); wr = wr->next)
+		describe_call(AS_BEGUN, op, "qp=%p srq=%p %s", queue, queue,
+			      buffer_words(wr->sg_list, wr->num_sge).text);
 }
 
-static void record_completions(const struct call *call, const struct ibv_cq *cq,
-			       const struct ibv_wc *wc, int count)
+static void describe_completions(const struct wrapped_call *call, const struct ibv_cq *cq,
+				 const struct ibv_wc *wc, int count)
 {
-	for (int i = 0; i < count && record_data_wanted(call); i++)
-		record_call(AS_ENDED, "ibv_poll_cq", "cq=%p status=%d", cq, wc[i].status);
+	for (int i = 0; i < count && is_data_recorded(call); i++)
+		describe_call(AS_ENDED, "ibv_poll_cq", "cq=%p status=%d", cq, wc[i].status);
 }
 
 /* clang-format off */
@@ -81,7 +81,7 @@ INLINE(struct ibv_qp *, create_qp_ex, MAKES, null,
        (struct ibv_context *context, struct ibv_qp_init_attr_ex *attr),
        real.create_qp_ex(context, attr), MADE(THING_QP, result);
        NOTE(create_qp_ex, "made=%p #qp%u=0 pd=%p %s send_ops_flags=%" PRIu64, result, result->qp_num,
-	    attr->pd, record_qp_attributes((struct ibv_qp_init_attr *)attr).text,
+	    attr->pd, describe_qp_attributes((struct ibv_qp_init_attr *)attr).text,
 	    attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS ? attr->send_ops_flags : 0))
 INLINE(struct ibv_srq *, create_srq_ex, MAKES, null,
        (struct ibv_context *context, struct ibv_srq_init_attr_ex *attr),
@@ -98,10 +98,10 @@ INLINE(int, query_device_ex, PLAIN, number,
 	struct ibv_device_attr_ex *attr, size_t size),
        real.query_device_ex(context, input, attr, size), NOTE(query_device_ex, "ctx=%p", context))
 INLINE(int, poll_cq, HOT, minus_one, (struct ibv_cq *cq, int most, struct ibv_wc *wc),
-       OPS.poll_cq(cq, most, wc), record_completions(&call, cq, wc, result))
+       OPS.poll_cq(cq, most, wc), describe_completions(&call, cq, wc, result))
 INLINE(int, req_notify_cq, HOT, number, (struct ibv_cq *cq, int solicited_only),
        OPS.req_notify_cq(cq, solicited_only),
-       if (record_data_wanted(&call))
+       if (is_data_recorded(&call))
 	       NOTE(req_notify_cq, "cq=%p solicited_only=%d", cq, solicited_only))
 
 /* A failed post must set *bad to the first request that was not posted. */
@@ -109,13 +109,13 @@ INLINE(int, req_notify_cq, HOT, number, (struct ibv_cq *cq, int solicited_only),
 #define FAULT_number (*bad = wr, ENOMEM)
 INLINE(int, post_send, HOT, number,
        (struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad),
-       OPS.post_send(qp, wr, bad), record_sends(&call, qp, wr))
+       OPS.post_send(qp, wr, bad), describe_sends(&call, qp, wr))
 INLINE(int, post_recv, HOT, number,
        (struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad),
-       OPS.post_recv(qp, wr, bad), record_receives(&call, "ibv_post_recv", qp, wr))
+       OPS.post_recv(qp, wr, bad), describe_receives(&call, "ibv_post_recv", qp, wr))
 INLINE(int, post_srq_recv, HOT, number,
        (struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad),
-       OPS.post_srq_recv(srq, wr, bad), record_receives(&call, "ibv_post_srq_recv", srq, wr))
+       OPS.post_srq_recv(srq, wr, bad), describe_receives(&call, "ibv_post_srq_recv", srq, wr))
 /* clang-format on */
 
 static int wrap_dealloc_mw(struct ibv_mw *mw)
@@ -150,7 +150,7 @@ static void wrap_data_path(struct ibv_context *context)
 void inline_verbs_wrap(struct ibv_context *context)
 {
 	struct verbs_context *extended = verbs_get_ctx(context);
-	const struct watch_plan *plan = tell_plan();
+	const struct watch_plan *plan = job_plan();
 
 	REPLACE(context->ops, OPS, alloc_mw);
 	REPLACE(context->ops, OPS, dealloc_mw);

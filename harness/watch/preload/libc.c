@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
-#include "watch/preload/call.h"
+#include "watch/preload/wrapper.h"
 
 /* The wrappers call the next definition, since the program may bring its own allocator. */
 #define MUST_FAIL call_allocation_must_fail(__func__, CALLER)
@@ -32,14 +32,14 @@ EXPORT int posix_memalign(void **result, size_t alignment, size_t size)
 
 static void made_dmabuf(int fd, uintptr_t caller)
 {
-	AUTO(call_end) struct call call = call_begin("ioctl", MAKES, caller);
+	AUTO(call_end) struct wrapped_call call = call_begin("ioctl", MAKES, caller);
 	struct stat status;
 
 	if (fstat(fd, &status) == 0)
-		call_tell(&call, (struct event_head){ .kind = EVENT_MADE,
-						      .thing = THING_DMABUF,
-						      .handle = status.st_ino,
-						      .fd = fd });
+		call_report(&call, (struct event_head){ .kind = EVENT_MADE,
+							.thing = THING_DMABUF,
+							.handle = status.st_ino,
+							.fd = fd });
 }
 
 /* A test that skips may never register its dma-buf, so the export itself is tracked. */

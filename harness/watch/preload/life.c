@@ -4,18 +4,18 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "watch/preload/call.h"
-#include "watch/preload/tell.h"
+#include "watch/preload/wrapper.h"
+#include "watch/preload/sender.h"
 
 static pid_t own_pid;
 
-static void tell_forked(void)
+static void send_forked(void)
 {
-	tell(&(struct event_head){ .kind = EVENT_FORKED, .handle = (uint64_t)own_pid }, "");
+	send_event(&(struct event_head){ .kind = EVENT_FORKED, .handle = (uint64_t)own_pid }, "");
 	own_pid = getpid();
 }
 
-static void tell_loaded(int argc, char **argv)
+static void send_loaded(int argc, char **argv)
 {
 	char text[PATH_MAX] = "";
 	size_t length = (size_t)MAX(readlink("/proc/self/exe", text, sizeof(text) - 1), 0);
@@ -23,14 +23,14 @@ static void tell_loaded(int argc, char **argv)
 	for (int i = 0; i < argc && length < sizeof(text); i++)
 		length += (size_t)snprintf(text + length, sizeof(text) - length, "\n%s", argv[i]);
 	own_pid = getpid();
-	tell(&(struct event_head){ .kind = EVENT_LOADED }, text);
+	send_event(&(struct event_head){ .kind = EVENT_LOADED }, text);
 }
 
 static void on_signal(int number)
 {
-	call_tell_signal(number);
+	call_report_signal(number);
 	/* Returning would interrupt a blocked call, and send the program down an error path. */
-	while (number == SIGNAL_TELL_STACK)
+	while (number == SIGNAL_REPORT_STACK)
 		syscall(SYS_pause);
 	raise(number);
 }
@@ -38,7 +38,7 @@ static void on_signal(int number)
 static void catch_signals(void)
 {
 	const int numbers[] = {
-		SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGNAL_TELL_STACK
+		SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGNAL_REPORT_STACK
 	};
 	static char spare_stack[128 << 10];
 	struct sigaction action = { .sa_handler = on_signal,
@@ -79,9 +79,9 @@ __attribute__((constructor)) static void start(int argc, char **argv)
 {
 	int saved = errno;
 
-	tell_loaded(argc, argv);
+	send_loaded(argc, argv);
 	catch_signals();
-	pthread_atfork(NULL, NULL, tell_forked);
+	pthread_atfork(NULL, NULL, send_forked);
 	/*
 	 * This handler is registered before the program starts, so it runs after every destructor.
 	 */

@@ -2,7 +2,7 @@
 #include <dlfcn.h>
 
 #include "watch/preload/symbol.h"
-#include "watch/preload/tell.h"
+#include "watch/preload/sender.h"
 
 static void *wrapper_for(void *found, const char *name)
 {
@@ -57,7 +57,7 @@ EXPORT int dlclose(void *handle)
 
 	symbol_forget_all();
 	if (had_cm && !symbol_next("rdma_create_id"))
-		tell(&(struct event_head){ .kind = EVENT_UNLOADED }, "");
+		send_event(&(struct event_head){ .kind = EVENT_UNLOADED }, "");
 	return result;
 }
 

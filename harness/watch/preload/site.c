@@ -12,7 +12,7 @@
 #include "base/hash.h"
 #include "watch/preload/python.h"
 #include "watch/preload/symbol.h"
-#include "watch/preload/tell.h"
+#include "watch/preload/sender.h"
 
 #define DEEPEST 32
 #define MOST_PROBES 32
@@ -100,7 +100,7 @@ static void describe(const struct frames *frames, const char *python, uint64_t s
 		length += (size_t)added;
 	}
 	memcpy(text + length, python, strlen(python) + 1);
-	tell(&(struct event_head){ .kind = EVENT_SITE, .site = site }, text);
+	send_event(&(struct event_head){ .kind = EVENT_SITE, .site = site }, text);
 }
 
 static uint64_t capture(uint64_t site, const char *python)

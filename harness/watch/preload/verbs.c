@@ -31,26 +31,26 @@ RELEASE(ibv_destroy_srq, ibv_srq, THING_SRQ, srq)
 RELEASE(ibv_destroy_qp, ibv_qp, THING_QP, qp)
 RELEASE(ibv_destroy_ah, ibv_ah, THING_AH, ah)
 
-static void made_mr(const struct call *call, const struct ibv_mr *mr, uint64_t iova,
+static void made_mr(const struct wrapped_call *call, const struct ibv_mr *mr, uint64_t iova,
 		    unsigned int access)
 {
 	call_made(call, THING_MR, mr, mr->context, mr->handle);
-	if (record_wanted(call))
-		record_call(AS_BEGUN, "ibv_reg_mr",
-			    "made=%p #key%u=%" PRIu64 " pd=%p length=%zu access=%u", mr, mr->lkey,
-			    iova, mr->pd, mr->length, access);
+	if (is_recorded(call))
+		describe_call(AS_BEGUN, "ibv_reg_mr",
+			      "made=%p #key%u=%" PRIu64 " pd=%p length=%zu access=%u", mr, mr->lkey,
+			      iova, mr->pd, mr->length, access);
 }
 
-static void record_modify_qp(const struct ibv_qp *qp, const struct ibv_qp_attr *attr, int mask)
+static void describe_modify_qp(const struct ibv_qp *qp, const struct ibv_qp_attr *attr, int mask)
 {
 	struct words peer = { "" };
 
 	if (mask & IBV_QP_DEST_QPN)
 		snprintf(peer.text, sizeof(peer.text), "dest_qp=#qp%u %.100s", attr->dest_qp_num,
-			 record_gid("dst", &attr->ah_attr.grh.dgid).text);
+			 describe_gid("dst", &attr->ah_attr.grh.dgid).text);
 	if (mask & IBV_QP_STATE)
-		record_call(AS_BEGUN, "ibv_modify_qp", "qp=%p qp_state=%d %s", qp, attr->qp_state,
-			    peer.text);
+		describe_call(AS_BEGUN, "ibv_modify_qp", "qp=%p qp_state=%d %s", qp, attr->qp_state,
+			      peer.text);
 }
 
 /* clang-format off */
@@ -126,9 +126,10 @@ WRAP(int, ibv_query_srq, PLAIN, number, (struct ibv_srq *srq, struct ibv_srq_att
 
 WRAP(struct ibv_qp *, ibv_create_qp, MAKES, null,
      (struct ibv_pd *pd, struct ibv_qp_init_attr *attr), (pd, attr), MADE(THING_QP, result);
-     RECORD("made=%p #qp%u=0 pd=%p %s", result, result->qp_num, pd, record_qp_attributes(attr).text))
+     RECORD("made=%p #qp%u=0 pd=%p %s", result, result->qp_num, pd,
+	    describe_qp_attributes(attr).text))
 WRAP(int, ibv_modify_qp, PLAIN, number, (struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask),
-     (qp, attr, mask), if (record_wanted(&call)) record_modify_qp(qp, attr, mask))
+     (qp, attr, mask), if (is_recorded(&call)) describe_modify_qp(qp, attr, mask))
 WRAP(int, ibv_query_qp, PLAIN, number,
      (struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask, struct ibv_qp_init_attr *init),
      (qp, attr, mask, init))
@@ -137,7 +138,7 @@ WRAP(int, ibv_attach_mcast, PLAIN, number,
 
 WRAP(struct ibv_ah *, ibv_create_ah, MAKES, null, (struct ibv_pd *pd, struct ibv_ah_attr *attr),
      (pd, attr), MADE(THING_AH, result);
-     RECORD("made=%p pd=%p %s", result, pd, record_gid("dst", &attr->grh.dgid).text))
+     RECORD("made=%p pd=%p %s", result, pd, describe_gid("dst", &attr->grh.dgid).text))
 WRAP(struct ibv_ah *, ibv_create_ah_from_wc, MAKES, null,
      (struct ibv_pd *pd, struct ibv_wc *wc, struct ibv_grh *grh, uint8_t port), (pd, wc, grh, port),
      MADE(THING_AH, result); RECORD_AS(AS_BEGUN, "ibv_create_ah", "made=%p pd=%p", result, pd))
@@ -151,8 +152,9 @@ WRAP(struct ibv_ah *, ibv_create_ah_from_wc, MAKES, null,
 
 	/* The program is not expected to close its standard streams. */
 	if (fd > 2 && fstat(fd, &status) == 0)
-		call_tell(&call, (struct event_head){
-					 .kind = EVENT_HANDED, .handle = status.st_ino, .fd = fd });
+		call_report(&call, (struct event_head){ .kind = EVENT_HANDED,
+							.handle = status.st_ino,
+							.fd = fd });
 
 	struct ibv_mr *mr = call_must_fail(&call) ?
 				    NULL :

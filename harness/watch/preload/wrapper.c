@@ -1,20 +1,20 @@
-#include "watch/preload/call.h"
+#include "watch/preload/wrapper.h"
 
 #include <unistd.h>
 
 #include "watch/preload/site.h"
-#include "watch/preload/tell.h"
+#include "watch/preload/sender.h"
 
 static __thread struct outer_call outer __attribute__((tls_model("initial-exec")));
 
 static bool has_fired(void)
 {
-	return tell_plan()->fault_site && tell_plan()->visits >= tell_plan()->fault_visit;
+	return job_plan()->fault_site && job_plan()->visits >= job_plan()->fault_visit;
 }
 
 static bool is_sweeping(void)
 {
-	return tell_plan()->list_points || (tell_plan()->fault_site && !has_fired());
+	return job_plan()->list_points || (job_plan()->fault_site && !has_fired());
 }
 
 /* The frame address tells different paths to one caller apart, without the cost of unwinding. */
@@ -25,17 +25,18 @@ static bool is_new_place(uintptr_t caller)
 	return seen_add(&places, site_mix(caller, (uintptr_t)__builtin_frame_address(0)));
 }
 
-struct call call_begin(const char *op, enum call_class class, uintptr_t caller)
+struct wrapped_call call_begin(const char *op, enum call_class class, uintptr_t caller)
 {
 	enum code_owner owner = symbol_owner(caller);
 	/*
 	 * A call from libibverbs with no outer call comes from the compatibility code for an old
 	 * symbol version, so it counts as the program's own.
 	 */
-	struct call call = { .nested = owner == CODE_CM || (outer.op && owner != CODE_OTHER) };
+	struct wrapped_call call = { .nested = owner == CODE_CM ||
+					       (outer.op && owner != CODE_OTHER) };
 
 	if (call.nested && outer.op) {
-		outer.acted = outer.acted ?: tell_clock();
+		outer.acted = outer.acted ?: job_clock_tick();
 		return call;
 	}
 	/* A signal handler or Python's garbage collector can make a call during another one. */
@@ -49,46 +50,46 @@ struct call call_begin(const char *op, enum call_class class, uintptr_t caller)
 				(call.nested ? site_here() : site_here_with_python()) :
 				0;
 
-	outer = (struct outer_call){ op, tell_clock(), site, .takes_faults = takes_faults };
+	outer = (struct outer_call){ op, job_clock_tick(), site, .takes_faults = takes_faults };
 	return call;
 }
 
-void call_end(struct call *call)
+void call_end(struct wrapped_call *call)
 {
 	if (call->is_outer)
 		outer = call->previous;
 }
 
-static void tell_in_call(struct event_head *event, const char *text)
+static void send_in_call(struct event_head *event, const char *text)
 {
 	event->call = outer.began;
 	event->site = event->site ?: outer.site;
 	strncpy(event->op, outer.op ?: "", sizeof(event->op) - 1);
-	tell(event, text);
+	send_event(event, text);
 }
 
 /* A process counts as one visit to a site, however often it reaches the site. */
 static bool reach_point(uint64_t site, const char *allocator)
 {
 	static struct seen reached;
-	struct watch_plan *plan = tell_plan();
+	struct watch_plan *plan = job_plan();
 
 	if ((!plan->list_points && site != plan->fault_site) ||
 	    !seen_add(&reached, site_mix(site, (uint64_t)getpid())))
 		return false;
 	if (plan->list_points)
-		tell_in_call(&(struct event_head){ .kind = EVENT_POINT, .handle = site },
+		send_in_call(&(struct event_head){ .kind = EVENT_POINT, .handle = site },
 			     allocator);
 	if (site != plan->fault_site ||
 	    __atomic_add_fetch(&plan->visits, 1, __ATOMIC_SEQ_CST) != plan->fault_visit)
 		return false;
-	tell_in_call(&(struct event_head){ .kind = EVENT_FIRED, .handle = site }, allocator);
+	send_in_call(&(struct event_head){ .kind = EVENT_FIRED, .handle = site }, allocator);
 	outer.has_fired = true;
 	errno = ENOMEM;
 	return true;
 }
 
-bool call_must_fail(const struct call *call)
+bool call_must_fail(const struct wrapped_call *call)
 {
 	return call->is_outer && outer.takes_faults && reach_point(outer.site, "");
 }
@@ -106,25 +107,25 @@ bool call_allocation_must_fail(const char *allocator, uintptr_t caller)
 	return fails;
 }
 
-void call_failed(const struct call *call)
+void call_failed(const struct wrapped_call *call)
 {
 	if (call->is_outer && (outer.has_made || outer.has_fired))
-		tell_in_call(&(struct event_head){ .kind = EVENT_FAILED }, "");
+		send_in_call(&(struct event_head){ .kind = EVENT_FAILED }, "");
 }
 
-void call_tell_signal(int number)
+void call_report_signal(int number)
 {
 	/* For a blocked call, report the stack from its start, which includes Python's frames. */
-	bool only_waits = number == SIGNAL_TELL_STACK && outer.site && !outer.has_fired;
+	bool only_waits = number == SIGNAL_REPORT_STACK && outer.site && !outer.has_fired;
 
 	outer.takes_faults = false;
-	tell_in_call(&(struct event_head){ .kind = EVENT_SIGNAL,
+	send_in_call(&(struct event_head){ .kind = EVENT_SIGNAL,
 					   .handle = (uint64_t)number,
 					   .site = only_waits ? outer.site : site_here() },
 		     "");
 }
 
-void call_tell(const struct call *call, struct event_head event)
+void call_report(const struct wrapped_call *call, struct event_head event)
 {
 	char link[32], target[128] = "";
 	int saved = errno;
@@ -134,35 +135,36 @@ void call_tell(const struct call *call, struct event_head event)
 		target[0] = '\0';
 	event.nested = call->nested;
 	outer.has_made |= event.kind == EVENT_MADE;
-	tell_in_call(&event, target);
+	send_in_call(&event, target);
 	errno = saved;
 }
 
-void call_made(const struct call *call, enum thing thing, const void *object,
+void call_made(const struct wrapped_call *call, enum thing thing, const void *object,
 	       const struct ibv_context *context, uint32_t kernel_handle)
 {
-	call_tell(call, (struct event_head){ .kind = EVENT_MADE,
-					     .thing = (uint8_t)thing,
-					     .handle = (uintptr_t)object,
-					     .context = (uintptr_t)context,
-					     .kernel_handle = kernel_handle,
-					     .fd = -1 });
+	call_report(call, (struct event_head){ .kind = EVENT_MADE,
+					       .thing = (uint8_t)thing,
+					       .handle = (uintptr_t)object,
+					       .context = (uintptr_t)context,
+					       .kernel_handle = kernel_handle,
+					       .fd = -1 });
 }
 
-void call_made_fd(const struct call *call, enum thing thing, const void *object, int fd)
+void call_made_fd(const struct wrapped_call *call, enum thing thing, const void *object, int fd)
 {
-	call_tell(call, (struct event_head){ .kind = EVENT_MADE,
-					     .thing = (uint8_t)thing,
-					     .handle = (uintptr_t)object,
-					     .fd = fd });
+	call_report(call, (struct event_head){ .kind = EVENT_MADE,
+					       .thing = (uint8_t)thing,
+					       .handle = (uintptr_t)object,
+					       .fd = fd });
 }
 
-void call_released(const struct call *call, enum thing thing, const void *object, bool succeeded)
+void call_released(const struct wrapped_call *call, enum thing thing, const void *object,
+		   bool succeeded)
 {
-	call_tell(call, (struct event_head){ .kind = succeeded ? EVENT_RELEASED : EVENT_REFUSED,
-					     .thing = (uint8_t)thing,
-					     .handle = (uintptr_t)object,
-					     .fd = -1 });
+	call_report(call, (struct event_head){ .kind = succeeded ? EVENT_RELEASED : EVENT_REFUSED,
+					       .thing = (uint8_t)thing,
+					       .handle = (uintptr_t)object,
+					       .fd = -1 });
 }
 
 uint64_t call_began(void)
@@ -172,5 +174,5 @@ uint64_t call_began(void)
 
 uint64_t call_woke(void)
 {
-	return outer.acted ?: tell_clock();
+	return outer.acted ?: job_clock_tick();
 }

@@ -4,8 +4,8 @@
 #include "wire/journal.h"
 
 /* Returns the plan that the whole job shares, or an empty one if it cannot be mapped. */
-struct watch_plan *tell_plan(void);
+struct watch_plan *job_plan(void);
 /* Advances the job's clock. */
-uint64_t tell_clock(void);
+uint64_t job_clock_tick(void);
 /* Fills in the pid and the clock, and sends the event. Blocks while the socket is full. */
-void tell(struct event_head *head, const char *text);
+void send_event(struct event_head *head, const char *text);

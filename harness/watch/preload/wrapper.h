@@ -29,7 +29,7 @@ struct outer_call {
 	bool takes_faults, has_made, has_fired;
 };
 
-struct call {
+struct wrapped_call {
 	/* The library made this call, not the program. */
 	bool nested;
 	/* This call is the thread's outer call, and @previous is restored when it ends. */
@@ -37,26 +37,27 @@ struct call {
 	struct outer_call previous;
 };
 
-struct call call_begin(const char *op, enum call_class class, uintptr_t caller);
-void call_end(struct call *call);
+struct wrapped_call call_begin(const char *op, enum call_class class, uintptr_t caller);
+void call_end(struct wrapped_call *call);
 /* Returns true, with errno set, if the wrapper must fail instead of making the call. */
-bool call_must_fail(const struct call *call);
+bool call_must_fail(const struct wrapped_call *call);
 /* Likewise for an allocation inside the thread's outer call. */
 bool call_allocation_must_fail(const char *allocator, uintptr_t caller);
-void call_failed(const struct call *call);
+void call_failed(const struct wrapped_call *call);
 /* The clock when the thread's outer call began. */
 uint64_t call_began(void);
 /* The clock when the call stopped waiting. Other threads can see its effects from then on. */
 uint64_t call_woke(void);
-/* Reports a fatal signal or SIGNAL_TELL_STACK, with this thread's stack. */
-void call_tell_signal(int number);
+/* Reports a fatal signal or SIGNAL_REPORT_STACK, with this thread's stack. */
+void call_report_signal(int number);
 
 /* Sends @event with the thread's call and site. The text is the link target of @event's fd. */
-void call_tell(const struct call *call, struct event_head event);
-void call_made(const struct call *call, enum thing thing, const void *object,
+void call_report(const struct wrapped_call *call, struct event_head event);
+void call_made(const struct wrapped_call *call, enum thing thing, const void *object,
 	       const struct ibv_context *context, uint32_t kernel_handle);
-void call_made_fd(const struct call *call, enum thing thing, const void *object, int fd);
-void call_released(const struct call *call, enum thing thing, const void *object, bool succeeded);
+void call_made_fd(const struct wrapped_call *call, enum thing thing, const void *object, int fd);
+void call_released(const struct wrapped_call *call, enum thing thing, const void *object,
+		   bool succeeded);
 
 #define MADE(thing, object) call_made(&call, thing, object, (object)->context, (object)->handle)
 
@@ -68,7 +69,8 @@ void call_released(const struct call *call, enum thing thing, const void *object
 #define FAILED_minus_one (result < 0)
 #define FAILED_number (result != 0)
 
-#define BEGIN_CALL(op, class) AUTO(call_end) struct call call = call_begin(op, class, CALLER)
+#define BEGIN_CALL(op, class) \
+	AUTO(call_end) struct wrapped_call call = call_begin(op, class, CALLER)
 
 /* The body of a wrapper. The variadic arguments are statements to run after a success. */
 #define FORWARD(op, class, fails, real_call, ...)     \

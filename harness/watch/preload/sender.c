@@ -1,5 +1,5 @@
 /* System calls are made directly, so that no wrapper sees them and no thread is cancelled. */
-#include "watch/preload/tell.h"
+#include "watch/preload/sender.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,7 +16,7 @@
 static int journal = -1;
 static ino_t journal_inode;
 
-struct watch_plan *tell_plan(void)
+struct watch_plan *job_plan(void)
 {
 	static struct watch_plan *plan, nothing;
 
@@ -33,9 +33,9 @@ struct watch_plan *tell_plan(void)
 	return plan = address == -1 ? &nothing : (struct watch_plan *)address;
 }
 
-uint64_t tell_clock(void)
+uint64_t job_clock_tick(void)
 {
-	return __atomic_add_fetch(&tell_plan()->clock, 1, __ATOMIC_SEQ_CST);
+	return __atomic_add_fetch(&job_plan()->clock, 1, __ATOMIC_SEQ_CST);
 }
 
 static ino_t inode_of(int fd)
@@ -65,7 +65,7 @@ static int open_journal(void)
 	return journal = fd;
 }
 
-void tell(struct event_head *head, const char *text)
+void send_event(struct event_head *head, const char *text)
 {
 	struct iovec parts[] = { { head, sizeof(*head) },
 				 { (char *)text, strnlen(text, EVENT_TEXT - 1) } };
@@ -73,7 +73,7 @@ void tell(struct event_head *head, const char *text)
 	int saved = errno;
 
 	head->pid = getpid();
-	head->clock = tell_clock();
+	head->clock = job_clock_tick();
 	while (syscall(SYS_sendmsg, open_journal(), &message, MSG_NOSIGNAL) < 0 && errno == EINTR)
 		;
 	errno = saved;
