@@ -10,6 +10,8 @@ foreach(source IN LISTS unit_tests)
   add_test(NAME unit/${name} COMMAND test_${name})
   set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 300)
 endforeach()
+target_sources(test_kernel_shapes PRIVATE ../harness/guest/kcore/shape.c)
+target_link_libraries(test_kernel_shapes PkgConfig::GUEST)
 
 # host: needs no guest. guest: on the distribution's kernel. full: slow, or builds kernels.
 foreach(suite host guest full)

@@ -41,44 +41,66 @@ static void describe_guest(FILE *out, const struct guest *guest, json_t *facts)
 						"capabilities", list));
 }
 
-static int run(int argc, char **argv)
+/* Adds a row for each proof to @rows, and marks in @oracles those whose proof fails. */
+static int prove_all(FILE *out, struct machine *machine, json_t *rows,
+		     struct oracle_statuses *oracles, struct error *error)
 {
 	static const char *const statuses[] = { [PROOF_PROVEN] = "proven",
 						[PROOF_UNSUPPORTED] = "unsupported",
 						[PROOF_BROKEN] = "broken" };
+
+	fputs("\nOracles\n", out);
+	for (size_t i = 0; i < proof_count(); i++) {
+		const struct proof *proof = proof_at(i);
+		struct proof_result result;
+		int err = proof_run(machine, proof, &result, error);
+
+		if (err)
+			return err;
+		add_row(out, rows, proof->name ?: oracle_name(proof->oracle),
+			statuses[result.status], result.detail);
+		if (proof->what)
+			json_object_set_new(json_array_get(rows, i), "counter",
+					    json_string(proof->what));
+		if (result.status == PROOF_BROKEN)
+			oracle_status_set(&oracles->of[proof->oracle], ORACLE_BROKEN,
+					  result.detail);
+	}
+	return 0;
+}
+
+static int run(int argc, char **argv)
+{
 	auto_options options = options_parse(&usage, argc, argv, NULL);
-	json_auto_t *facts = json_object(), *oracles = json_array();
+	json_auto_t *facts = json_object(), *rows = json_array();
 	FILE *out = result_stream(options.json);
 	auto_machine machine = { 0 };
-	const char *untested = "";
 	struct error error;
 
 	/* Off by default only for its cost, which does not matter here. */
 	options.guest.guard_heap = true;
 
-	int err = machine_prepare(&machine, &options.guest, &error) ?:
-								      machine_start(&machine, &error);
+	int err = machine_prepare(&machine, &options.guest, &error);
 
-	if (!err) {
+	machine.is_proving = true;
+	err = err ?: machine_start(&machine, &error);
+
+	struct oracle_statuses oracles = machine.oracles;
+
+	if (!err)
 		describe_guest(out, &machine.guest, facts);
-		fputs("\nOracles\n", out);
-	}
-	for (size_t i = 0; !err && i < proof_count(); i++) {
-		struct proof_result result;
-
-		if ((err = proof_run(&machine, i, &result, &error)))
-			break;
-		add_row(out, oracles, result.oracle, statuses[result.status], result.detail);
-		if (result.status == PROOF_BROKEN)
-			untested = "an oracle is broken";
-	}
+	err = err ?: prove_all(out, &machine, rows, &oracles, &error);
 	if (err)
 		return result_no_guest(err, &error, options.json);
 
+	const char *untested = oracles_check(&oracles, &error) ? "an oracle is broken" : "";
 	json_auto_t *json = result_json(&(struct findings){ 0 }, untested);
 
 	json_object_update(json, facts);
-	json_object_set(json, "oracles", oracles);
+	/* Here "oracles" is the list of proofs, so the usual object has another name. */
+	json_object_set(json, "oracles", rows);
+	json_object_set_new(json, "oracle_states", result_oracles_json(&oracles));
+	result_print_oracles(oracles);
 	if (options.json)
 		result_print_json(json);
 	return *untested ? EXIT_UNTESTED : EXIT_CLEAN;

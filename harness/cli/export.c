@@ -55,10 +55,11 @@ static const struct usage usage = {
 };
 
 static void print_json(const struct export_job *job, const struct export_result *result,
-		       const char *input)
+		       const char *input, struct oracle_statuses oracles)
 {
 	json_auto_t *json = result_json(&result->findings, result->untested);
 
+	result_add_oracles(json, oracles);
 	json_object_set_new(json, "input", json_plain(input));
 	json_object_set_new(json, "output", json_plain(job->path));
 	json_object_set_new(json, "reproducer", export_result_json(result));
@@ -97,9 +98,10 @@ static int export(const struct options *options, struct export_job job)
 	if (export_write(&job, &result, &error))
 		return command_fail(EXIT_USAGE, &error);
 	print_result(result_stream(options->json), &job, &result);
+	result_print_oracles(machine_oracles(&machine));
 	if (options->json)
-		print_json(&job, &result, options->inputs.at[0]);
-	return EXIT_CLEAN;
+		print_json(&job, &result, options->inputs.at[0], machine_oracles(&machine));
+	return oracles_check(&machine.oracles, &error) ? EXIT_UNTESTED : EXIT_CLEAN;
 }
 
 static int run(int argc, char **argv)

@@ -136,6 +136,7 @@ static int summarise(const struct options *options, const struct campaign *campa
 	store_read_all(options->work, SHELF_FINDINGS, &findings);
 	known_mark(&options->known, &findings);
 	result_print_findings(out, &findings);
+	result_print_oracles(campaign->oracles);
 	figures_line(campaign, &figures);
 	print_plain(
 		out,
@@ -149,6 +150,7 @@ static int summarise(const struct options *options, const struct campaign *campa
 	if (options->json) {
 		json_auto_t *json = result_json(&findings, untested);
 
+		result_add_oracles(json, campaign->oracles);
 		json_object_set_new(json, "stats", figures_json(campaign));
 		result_print_json(json);
 	}
@@ -173,10 +175,14 @@ static int run(int argc, char **argv)
 	signal(SIGINT, stop_before_start);
 
 	auto_close int fd = campaign_create(&settings, &campaign, &error);
-	int err = fd < 0 ? fd : campaign_prepare(campaign, &error);
+
+	if (fd < 0)
+		return result_no_guest(fd, &error, options.json);
+
+	int err = campaign_prepare(campaign, &error);
 
 	if (err)
-		return result_no_guest(err, &error, options.json);
+		return result_not_started(err, &error, options.json, campaign->oracles);
 	if (supervisor_run(campaign, fd, &error))
 		return summarise(&options, campaign, error.text);
 	return summarise(&options, campaign,

@@ -23,6 +23,7 @@ struct job {
 	/* This member must be first: carry_on() casts it to the job. */
 	struct minimizer minimizer;
 	const struct options *options;
+	const struct machine *machine;
 	const char *output;
 	/* A pipe or a terminal cannot be overwritten, so it gets only the final result. */
 	bool is_stream;
@@ -95,6 +96,7 @@ static json_t *outcome_json(const struct job *job, const char *untested, bool co
 	struct finding *finding = minimizer_finding(minimizer);
 	json_t *json = result_json(&(struct findings){ finding, !!finding }, untested);
 
+	result_add_oracles(json, machine_oracles(job->machine));
 	json_object_set_new(json, "input", json_plain(inputs->at[inputs->count - 1]));
 	if (finding) {
 		json_object_set_new(json, "output", json_plain(job->output));
@@ -209,6 +211,7 @@ static int conclude(const struct job *job, int err, const struct error *error)
 		notice("nothing to minimize: %s", error->text);
 		result_print_findings(stderr, &minimizer->verdict.findings);
 	}
+	result_print_oracles(machine_oracles(job->machine));
 	if (*untested)
 		notice("%s", untested);
 	if (job->options->json)
@@ -256,7 +259,8 @@ static int run(int argc, char **argv)
 
 	err = err ?: machine_start(&machine, &error);
 	if (err)
-		return result_no_guest(err, &error, options.json);
+		return result_not_started(err, &error, options.json, machine_oracles(&machine));
+	job.machine = &machine;
 	job.start = clock_now();
 	err = minimize(&job.minimizer, &input, &error);
 	mask_signals(SIG_BLOCK);

@@ -40,6 +40,7 @@ static int run(int argc, char **argv)
 			(json_int_t)result.set_aside, "features",
 			(json_int_t)campaign->stats.features);
 
+		result_add_oracles(json, campaign->oracles);
 		result_print_json(json);
 	}
 	return EXIT_CLEAN;

@@ -116,6 +116,7 @@ static json_t *reproduce(const struct job *job, struct target *target, size_t in
 
 	json_t *json = result_json(&verdict.findings, failed ? error.text : verdict.untested);
 
+	result_add_oracles(json, machine_oracles(&target->machine));
 	json_object_set_new(json, "input", json_plain(name));
 	json_object_set_new(json, "calls", result_calls_json(scenario, verdict.report));
 	json_object_set_new(json, "versions", guest_versions_json(&target->machine.guest));
@@ -173,6 +174,8 @@ static void run_target(const struct job *job, struct target *target, json_t *tab
 			result_print_json(result);
 		}
 	}
+	if (!job->options->json && !*target->failure.text)
+		result_print_oracles(machine_oracles(&target->machine));
 	guest_stop(&target->machine.guest);
 }
 

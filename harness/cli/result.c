@@ -4,16 +4,46 @@
 
 #include "base/version.h"
 
+json_t *result_oracles_json(const struct oracle_statuses *oracles)
+{
+	json_t *on = json_array(), *off = json_array();
+
+	for (enum oracle_id i = 0; i < MOST_ORACLES; i++) {
+		if (oracles->of[i].state == ORACLE_ON)
+			json_array_append_new(on, json_string(oracle_name(i)));
+		else
+			json_array_append_new(off, json_pack("{s:s, s:o}", "name", oracle_name(i),
+							     "reason",
+							     json_plain(oracles->of[i].reason)));
+	}
+	return json_pack("{s:o, s:o}", "on", on, "off", off);
+}
+
+void result_add_oracles(json_t *json, struct oracle_statuses oracles)
+{
+	json_object_set_new(json, "oracles", result_oracles_json(&oracles));
+}
+
+void result_print_oracles(struct oracle_statuses oracles)
+{
+	auto_text on = { 0 }, off = { 0 };
+
+	for (enum oracle_id i = 0; i < MOST_ORACLES; i++)
+		text_printf(oracles.of[i].state == ORACLE_ON ? &on : &off, " %s", oracle_name(i));
+	notice("oracles on:%s; off:%s", on.data ?: " none", off.data ?: " none");
+}
+
 json_t *result_json(const struct findings *findings, const char *untested)
 {
+	const struct oracle_statuses none = oracles_without_guest();
 	bool is_untested = *untested && !findings_count_new(findings);
 	const char *verdict = is_untested		   ? "untested" :
 			      findings_count_new(findings) ? "finding" :
 							     "clean";
 
-	return json_pack("{s:i, s:s, s:o*, s:o}", "format", JSON_FORMAT, "verdict", verdict,
+	return json_pack("{s:i, s:s, s:o*, s:o, s:o}", "format", JSON_FORMAT, "verdict", verdict,
 			 "reason", is_untested ? json_plain(untested) : NULL, "findings",
-			 findings_json(findings));
+			 findings_json(findings), "oracles", result_oracles_json(&none));
 }
 
 void result_print_json(const json_t *json)
@@ -47,11 +77,18 @@ enum exit_code result_exit_code(const struct findings *findings, const char *unt
 
 int result_no_guest(int err, const struct error *error, bool json)
 {
+	return result_not_started(err, error, json, oracles_without_guest());
+}
+
+int result_not_started(int err, const struct error *error, bool json,
+		       struct oracle_statuses oracles)
+{
 	if (err == -EINVAL)
 		return command_fail(EXIT_USAGE, error);
 	if (json) {
 		json_auto_t *result = result_json(&(struct findings){ 0 }, error->text);
 
+		result_add_oracles(result, oracles);
 		result_print_json(result);
 	}
 	return command_fail(EXIT_UNTESTED, error);

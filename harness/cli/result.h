@@ -2,10 +2,16 @@
 #pragma once
 
 #include "host/options/command.h"
+#include "host/runner/oracles.h"
 #include "triage/judge/runner.h"
 
-/* @untested says why nothing was proved, or is empty. */
+/* @untested says why nothing was proved, or is empty. Every oracle is off until some are added. */
 json_t *result_json(const struct findings *findings, const char *untested);
+/* An object with "on" and "off". */
+json_t *result_oracles_json(const struct oracle_statuses *oracles);
+void result_add_oracles(json_t *json, struct oracle_statuses oracles);
+/* One line with the names, on standard error. */
+void result_print_oracles(struct oracle_statuses oracles);
 void result_print_json(const json_t *json);
 /* For people: on standard output, or on standard error when that carries JSON. */
 FILE *result_stream(bool json);
@@ -13,3 +19,6 @@ void result_print_findings(FILE *out, const struct findings *findings);
 enum exit_code result_exit_code(const struct findings *findings, const char *untested);
 /* For a failure to get a guest: a wrong option is a wrong call, and the rest is untested. */
 int result_no_guest(int err, const struct error *error, bool json);
+/* The same where a guest may have booted, and been refused for a broken oracle. */
+int result_not_started(int err, const struct error *error, bool json,
+		       struct oracle_statuses oracles);

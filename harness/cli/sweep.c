@@ -175,6 +175,7 @@ static void print_json(const struct session *session)
 
 	if (session->options->inputs.count == 1)
 		json_object_set_new(json, "input", json_plain(session->options->inputs.at[0]));
+	result_add_oracles(json, machine_oracles(&session->machine));
 	json_object_set_new(json, "points", sweep_rows_json(sweep));
 	json_object_set_new(
 		json, "stats",
@@ -198,6 +199,7 @@ static int summarise(struct session *session)
 	sweep_print_table(sweep, &table);
 	print_plain(out, "%s", text_str(&table));
 	result_print_findings(out, &sweep->findings);
+	result_print_oracles(machine_oracles(&session->machine));
 	print_plain(
 		out,
 		"\nsummary: %zu fault points, %zu swept, %zu repeated, %zu not reached; %zu runs in %.0f s\n"
@@ -238,7 +240,8 @@ static int sweep_all(struct session *session, const struct scenario *scenarios)
 
 	err = err ?: machine_start(&session->machine, &error) ?: check_kinds(session, &error);
 	if (err)
-		return result_no_guest(err, &error, options->json);
+		return result_not_started(err, &error, options->json,
+					  machine_oracles(&session->machine));
 	session->sweep.runner = &session->machine.runner;
 	session->sweep.kinds = session->named_kinds ?: SWEEP_ALL_KINDS;
 	sweep_inputs(session, scenarios);

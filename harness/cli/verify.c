@@ -33,6 +33,7 @@ static const struct usage usage = {
 };
 
 struct tally {
+	struct oracle_statuses oracles;
 	unsigned int runs, hits, clean;
 	/* The first run that showed the bug, or else the last. */
 	struct program_outcome shown;
@@ -54,6 +55,9 @@ static int run_all(const struct options *options, const struct text *executable,
 			       outcome->code == PROGRAM_LOST_GUEST || outcome->code > 128;
 		tally->clean += !outcome->code;
 	}
+	tally->oracles =
+		oracles_unused(machine.oracles, ~(BIT(ORACLE_CRASH) | BIT(ORACLE_WATCHDOG)),
+			       "a reproducer does its own checking");
 	return err;
 }
 
@@ -73,6 +77,8 @@ static int conclude(const struct options *options, const struct tally *tally)
 		    text_str(&tally->shown.output),
 		    tally->shown.code == PROGRAM_LOST_GUEST ? text_str(&tally->shown.log) : "",
 		    input, verdict, tally->hits, tally->runs);
+	result_add_oracles(json, tally->oracles);
+	result_print_oracles(tally->oracles);
 	if (options->json)
 		result_print_json(json);
 	return tally->hits ? EXIT_FINDING : is_clean ? EXIT_CLEAN : EXIT_UNTESTED;
@@ -83,7 +89,7 @@ static int run(int argc, char **argv)
 	uint64_t runs = 1;
 	auto_options options = options_parse(&usage, argc, argv, &runs);
 	auto_text source = { 0 }, executable = { 0 };
-	struct tally tally = { 0 };
+	struct tally tally = { .oracles = oracles_without_guest() };
 	struct error error;
 
 	if (file_read(options.inputs.at[0], LARGEST_SOURCE, &source, &error))
@@ -95,7 +101,8 @@ static int run(int argc, char **argv)
 		return command_fail(EXIT_USAGE, &error);
 	err = err ?: run_all(&options, &executable, runs, &tally, &error);
 
-	int code = err ? result_no_guest(err, &error, options.json) : conclude(&options, &tally);
+	int code = err ? result_not_started(err, &error, options.json, tally.oracles) :
+			 conclude(&options, &tally);
 
 	program_outcome_free(&tally.shown);
 	return code;

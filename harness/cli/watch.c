@@ -193,6 +193,15 @@ static bool can_sweep(const struct trial *baseline)
 	       !trial_hung(baseline) && !baseline->watch->session.interrupted;
 }
 
+static struct oracle_statuses oracles_of(const struct watching *watching)
+{
+	const uint32_t unused = BIT(ORACLE_MAPPING) | BIT(ORACLE_HEAP) | BIT(ORACLE_GUARD_HEAP) |
+				BIT(ORACLE_MANAGEMENT) | BIT(ORACLE_UNLOAD);
+
+	return oracles_unused(guest_oracles(&watching->watch.session.guest), unused,
+			      "it is only for scenarios");
+}
+
 static int conclude(const struct watching *watching, const struct trial *baseline,
 		    const char *untested, micros start)
 {
@@ -211,6 +220,7 @@ static int conclude(const struct watching *watching, const struct trial *baselin
 	json_object_set_new(json, "exit_status",
 			    run->has_status ? json_integer(run->exit_status) : json_null());
 	json_object_set_new(json, "stats", stats);
+	result_add_oracles(json, oracles_of(watching));
 	if (watching->findings.count)
 		fputc('\n', out);
 	if (sweep->point_count && !sweep->only)
@@ -221,6 +231,7 @@ static int conclude(const struct watching *watching, const struct trial *baselin
 		json_object_set_new(json, "incomplete", json_plain(sweep->untested));
 	}
 	/* Not on standard output, so that what a clean program prints there can be piped on. */
+	result_print_oracles(oracles_of(watching));
 	if (run->has_status)
 		notice("the program's exit status is %d", run->exit_status);
 	else if (!*run->failure && run->guest_fate == GUEST_ALIVE)
@@ -256,7 +267,7 @@ static int watch_program(struct watching *watching)
 			trial_run(baseline, &watching->watch, watching->watch.timeout, &error);
 
 	if (err)
-		return result_no_guest(err, &error, options->json);
+		return result_not_started(err, &error, options->json, oracles_of(watching));
 	trial_judge(baseline, NULL);
 	tell_limits(baseline);
 	for (size_t i = 0; i < baseline->verdict.findings.count; i++)

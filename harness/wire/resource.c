@@ -2,9 +2,9 @@
 
 #include <rdma/ib_user_ioctl_cmds.h>
 
-#define POOL(type, thing, counter)                                                 \
+#define POOL(type, thing, pool, counter)                                           \
 	.name = "pool:" type, .noun = type, .is_pool = true, .things = BIT(thing), \
-	.siw_counter = (counter)
+	.rxe_pool = (pool), .siw_counter = (counter)
 #define PLAIN(resource_name) .name = (resource_name), .noun = (resource_name)
 /* What 'rdma resource' shows. */
 #define RESTRACK(plural, type, reaped) \
@@ -13,28 +13,36 @@
 
 /* clang-format off */
 static const struct resource resources[] = {
-	{ POOL("mw", THING_MW, NULL), .uverbs_type = UVERBS_OBJECT_MW,
+	{ POOL("mw", THING_MW, KERNEL_RXE_MW_POOL, NO_KERNEL_NAME),
+	  .uverbs_type = UVERBS_OBJECT_MW,
 	  .traits = RESOURCE_NEEDS_PD, .kinds = " mw " },
-	{ POOL("ah", THING_AH, NULL), .uverbs_type = UVERBS_OBJECT_AH,
+	{ POOL("ah", THING_AH, KERNEL_RXE_AH_POOL, NO_KERNEL_NAME),
+	  .uverbs_type = UVERBS_OBJECT_AH,
 	  .traits = RESOURCE_NEEDS_PD, .kinds = " ah " },
-	{ POOL("qp", THING_QP, "num_qp"), .uverbs_type = UVERBS_OBJECT_QP,
+	{ POOL("qp", THING_QP, KERNEL_RXE_QP_POOL, KERNEL_SIW_QPS),
+	  .uverbs_type = UVERBS_OBJECT_QP,
 	  .traits = RESOURCE_NEEDS_PD, .kinds = " qp id_qp ", RESTRACK("queue pairs", "qp", true) },
-	{ POOL("mr", THING_MR, "num_mr"), .uverbs_type = UVERBS_OBJECT_MR,
+	{ POOL("mr", THING_MR, KERNEL_RXE_MR_POOL, KERNEL_SIW_MRS),
+	  .uverbs_type = UVERBS_OBJECT_MR,
 	  .traits = RESOURCE_NEEDS_PD, .kinds = " mr iomap ", RESTRACK("memory regions", "mr", true) },
-	{ POOL("srq", THING_SRQ, "num_srq"), .uverbs_type = UVERBS_OBJECT_SRQ,
+	{ POOL("srq", THING_SRQ, KERNEL_RXE_SRQ_POOL, KERNEL_SIW_SRQS),
+	  .uverbs_type = UVERBS_OBJECT_SRQ,
 	  .traits = RESOURCE_NEEDS_PD, .kinds = " srq id_srq ",
 	  RESTRACK("shared receive queues", "srq", true) },
-	{ POOL("cq", THING_CQ, "num_cq"), .uverbs_type = UVERBS_OBJECT_CQ,
+	{ POOL("cq", THING_CQ, KERNEL_RXE_CQ_POOL, KERNEL_SIW_CQS),
+	  .uverbs_type = UVERBS_OBJECT_CQ,
 	  .kinds = " cq id_qp id_srq ", RESTRACK("completion queues", "cq", true) },
 	{ PLAIN("cm_id"), .what = "id", .things = BIT(THING_ID), .traits = RESOURCE_NEEDS_PD,
 	  .kinds = " id rsocket process ", .unasked = "cm_id of a connect request",
 	  .kernel_offers = true, RESTRACK("connection ids", "cm_id", true) },
 	{ PLAIN("cm_id"), .what = "multicast join", .kinds = " membership ",
 	  .title = "%s is never freed", RESTRACK("connection ids", "cm_id", true) },
-	{ POOL("pd", THING_PD, "num_pd"), .uverbs_type = UVERBS_OBJECT_PD,
+	{ POOL("pd", THING_PD, KERNEL_RXE_PD_POOL, KERNEL_SIW_PDS),
+	  .uverbs_type = UVERBS_OBJECT_PD,
 	  .traits = RESOURCE_SHARED, .kinds = " pd ", .unasked = "librdmacm's default pd",
 	  RESTRACK("protection domains", "pd", true) },
-	{ POOL("uc", THING_CONTEXT, "num_ctx"), .traits = RESOURCE_CONTEXT | RESOURCE_SHARED,
+	{ POOL("uc", THING_CONTEXT, KERNEL_RXE_UC_POOL, KERNEL_SIW_CONTEXTS),
+	  .traits = RESOURCE_CONTEXT | RESOURCE_SHARED,
 	  .kinds = " context ", RESTRACK("device contexts", "ctx", false) },
 	{ PLAIN("fd"), .traits = RESOURCE_DESCRIPTOR,
 	  .things = BIT(THING_COMP_CHANNEL) | BIT(THING_EVENT_CHANNEL) | BIT(THING_DMABUF) |

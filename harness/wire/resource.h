@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wire/journal.h"
+#include "wire/kernel_names.h"
 #include "wire/report.h"
 
 enum resource_trait {
@@ -42,9 +43,9 @@ struct resource {
 	const char *noun;
 	unsigned int traits;
 
-	/* For a device's objects: rxe's pool is NOUN_pool, and siw may have a counter. */
+	/* For a device's objects: rxe has a pool, and siw a counter or NO_KERNEL_NAME. */
 	bool is_pool;
-	const char *siw_counter;
+	enum kernel_name rxe_pool, siw_counter;
 	/* What it is to 'watch', as a mask of enum thing, and its type in the uverbs interface. */
 	unsigned int things;
 	uint16_t uverbs_type;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "wire/oracles.h"
 #include "wire/place.h"
 #include "wire/report.h"
 
@@ -26,19 +27,23 @@
 #define DEVICES_DIR "/sys/class/infiniband"
 #define GUEST_LIBRARY_DIR "lib/x86_64-linux-gnu"
 
-#define MOST_ORACLES 24
+/* Words of the kernel that the host can overwrite, to prove an oracle on a real fault. */
+enum proof_target {
+	NO_TARGET,
+	TARGET_DEVICE_REFS,
+	TARGET_GID_REFS,
+	TARGET_MANAGEMENT_STATE,
+	PROOF_TARGETS,
+};
 
 /* Written once, when the guest has booted. */
 struct hello {
 	/* A mask of enum capability. */
 	uint32_t capabilities;
 	char release[72];
-	uint32_t oracle_count;
-	struct {
-		char name[16];
-		/* Why it cannot work in this guest; empty if it can. */
-		char obstacle[200];
-	} oracles[MOST_ORACLES];
+	struct oracle_statuses oracles;
+	/* Their addresses; 0 where the oracle has not started. */
+	uint64_t targets[PROOF_TARGETS];
 };
 
 enum request_flag {
@@ -62,8 +67,8 @@ struct request {
 	/* See wire/service.h. */
 	char service[16];
 	uint32_t flags;
-	/* An oracle that a fresh executor is to do without, or empty. */
-	char blind[16];
+	/* A bit for each enum oracle_id to switch off. The same throughout a guest's life. */
+	uint32_t oracles_off;
 	/* With REQUEST_QUICK: the ops that are known to hang, and get little time to. */
 	struct op_set hanging;
 	/* For the "bare" service. */

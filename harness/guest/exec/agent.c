@@ -16,10 +16,7 @@
 #include "base/file.h"
 #include "guest/cover/tracer.h"
 #include "guest/exec/link.h"
-#include "guest/kcore/memory.h"
 #include "guest/oracle/kernel_log.h"
-#include "guest/oracle/kmem.h"
-#include "guest/oracle/management.h"
 #include "guest/oracle/oracle.h"
 #include "guest/world/idle.h"
 #include "guest/world/native.h"
@@ -75,12 +72,9 @@ static void set_up_process(void)
  * A failed allocation logs a stack, and a slow console would hold up the call. But KASAN logs who
  * allocated and freed at that level too, and a guest that then dies leaves only its console.
  */
-static void quieten_console(void)
+static void quieten_console(const struct hello *hello)
 {
-	struct error ignored;
-	kernel_address report;
-
-	if (!world_is_native() && kernel_symbol(NULL, "kasan_report", &report, &ignored))
+	if (!world_is_native() && hello->oracles.of[ORACLE_KASAN].state != ORACLE_ON)
 		file_set("/proc/sys/kernel/printk", "4");
 }
 
@@ -93,10 +87,7 @@ static int boot(struct wire **wire_out, struct error *error)
 	err = err ?: oracles_start(&wire->hello, error);
 	if (err)
 		return err;
-	quieten_console();
-	kmem_start(&wire->hello);
-	management_start(&wire->hello);
-	oracles_finish_start();
+	quieten_console(&wire->hello);
 	uname(&system);
 	SET_TEXT(wire->hello.release, "%s", system.release);
 	wire->hello.capabilities = layers_start();
@@ -109,6 +100,7 @@ static int boot(struct wire **wire_out, struct error *error)
 
 static void answer(struct wire *wire)
 {
+	oracles_switch_off(wire->request.oracles_off);
 	do {
 		wire->turns.handed_back = false;
 		for (size_t i = 0; i < TABLE_SIZE(rxefuzz_services); i++) {

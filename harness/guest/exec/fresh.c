@@ -154,7 +154,6 @@ void executor_run_fresh(struct wire *wire)
 	uint64_t before[MOST_ORACLES] = { 0 }, after[MOST_ORACLES] = { 0 };
 
 	proving = wire->request.flags & REQUEST_PROVE;
-	oracles_blind(wire->request.blind);
 	if (!(wire->request.flags & REQUEST_QUICK))
 		blocks_keep_stacks();
 	if (proving)

@@ -2,10 +2,7 @@
 
 #include <errno.h>
 
-#include "guest/kcore/types.h"
-
-static kernel_address devices;
-static size_t driver_at, name_at;
+#include "guest/kcore/names.h"
 
 static struct device {
 	struct xarray_entry entry;
@@ -13,18 +10,17 @@ static struct device {
 } known[MOST_DEVICES];
 
 static size_t known_count;
-static bool frozen;
+static bool started, frozen;
 
 int devices_start(enum rdma_driver_id driver, struct error *error)
 {
-	int err = name_at								    ? 0 :
-		  kernel_symbol("ib_core", "devices", &devices, error)			    ?:
-		  xarray_start(error)							    ?:
-		  kernel_offset("ib_core", "ib_device", "ops.driver_id", &driver_at, error) ?:
-			    kernel_offset("ib_core", "ib_device", "name", &name_at, error);
+	int err = xarray_start(error) ?:
+					KERNEL_NAMES_FIND(error, KERNEL_DEVICES, KERNEL_DEVICE_DRIVER,
+							  KERNEL_DEVICE_NAME);
 
 	if (err)
 		return err;
+	started = true;
 
 	auto_xarray_entries all = devices_read(ANY_DRIVER);
 	auto_xarray_entries found = devices_read(driver);
@@ -36,14 +32,16 @@ int devices_start(enum rdma_driver_id driver, struct error *error)
 
 static void find_devices(void)
 {
-	auto_xarray_entries all = xarray_read(devices);
+	auto_xarray_entries all =
+		started ? xarray_read(kernel_symbol(KERNEL_DEVICES)) : (struct xarray_entries){ 0 };
 
 	known_count = 0;
 	for (size_t i = 0; i < all.count && known_count < MOST_DEVICES; i++)
 		if (all.at[i].pointer)
 			known[known_count++] =
 				(struct device){ all.at[i],
-						 kernel_read_u32(all.at[i].pointer + driver_at) };
+						 (uint32_t)kernel_int32(all.at[i].pointer,
+									KERNEL_DEVICE_DRIVER) };
 }
 
 void devices_freeze(void)
@@ -67,5 +65,5 @@ struct xarray_entries devices_read(enum rdma_driver_id driver)
 
 uint64_t device_key(kernel_address device)
 {
-	return kernel_read_pointer(device + name_at);
+	return kernel_read_pointer(device + kernel_offset(KERNEL_DEVICE_NAME));
 }

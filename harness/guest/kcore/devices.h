@@ -11,7 +11,7 @@
 /* -EOPNOTSUPP if the guest has no device of @driver. */
 int devices_start(enum rdma_driver_id driver, struct error *error);
 struct xarray_entries devices_read(enum rdma_driver_id driver);
-/* Follows the device's name, so a device that is made anew holds nothing new. */
+/* Derived from the device's name, so a device that is deleted and added again keeps its key. */
 uint64_t device_key(kernel_address device);
-/* From now on this process takes the devices to be those that are there now. */
+/* Caches the list of devices, for a process under which no device will come or go. */
 void devices_freeze(void);

@@ -5,16 +5,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/file.h"
-
 #define MOST_SEGMENTS 64U
 #define MOST_FIXED 64U
-#define SYMBOLS_LIMIT (256U << 20)
 
 static int core = -1;
 static bool frozen;
 static Elf64_Phdr segments[MOST_SEGMENTS];
-static struct text symbols;
 
 int kernel_memory_open(struct error *error)
 {
@@ -77,33 +73,4 @@ kernel_address kernel_read_fixed(kernel_address address)
 	if (!known[slot].address)
 		known[slot] = (typeof(known[0])){ address, kernel_read_pointer(address) };
 	return known[slot].value;
-}
-
-int kernel_symbol(const char *module, const char *name, kernel_address *address,
-		  struct error *error)
-{
-	auto_free char *in_module = xasprintf(" %s\t[%s]\n", name, module ?: "");
-	auto_free char *built_in = xasprintf(" %s\n", name);
-	auto_free char *module_state = xasprintf("/sys/module/%s/initstate", module ?: "");
-	int err = symbols.length ? 0 : file_read("/proc/kallsyms", SYMBOLS_LIMIT, &symbols, error);
-	const char *wanted = file_exists(module_state) ? in_module : built_in;
-	const char *found = err ? NULL : strstr(text_str(&symbols), wanted);
-
-	if (!found)
-		return error_set(error, -ENOENT,
-				 "the kernel shows no symbol %s; it needs CONFIG_KALLSYMS_ALL",
-				 name);
-	if (strstr(found + 1, wanted))
-		return error_set(error, -ENOTUNIQ,
-				 "the kernel has several symbols named %s; build %s as a module",
-				 name, module ?: "RDMA");
-	while (found > symbols.data && found[-1] != '\n')
-		found--;
-	*address = strtoull(found, NULL, 16);
-	return 0;
-}
-
-void kernel_symbols_forget(void)
-{
-	text_free(&symbols);
 }

@@ -13,8 +13,3 @@ uint32_t kernel_read_u32(kernel_address address);
 /* For a word that changes only when a device comes or goes. It is read once after a freeze. */
 kernel_address kernel_read_fixed(kernel_address address);
 void kernel_memory_freeze(void);
-
-/* @module is NULL for the kernel proper. Finds the symbol also if that module is built in. */
-int kernel_symbol(const char *module, const char *name, kernel_address *address,
-		  struct error *error);
-void kernel_symbols_forget(void);

@@ -1,20 +1,17 @@
 /* What the connection manager holds for user space: ids, and their multicast joins. */
 #include "base/hash.h"
+#include "guest/kcore/names.h"
 #include "guest/kcore/xarray.h"
 #include "guest/oracle/oracle.h"
 
-static struct {
-	const char *symbol, *what;
-	kernel_address address;
-} tables[] = { { "ctx_table", "id", 0 }, { "multicast_table", "multicast join", 0 } };
+static const struct {
+	enum kernel_name symbol;
+	const char *what;
+} tables[] = { { KERNEL_UCM_IDS, "id" }, { KERNEL_UCM_JOINS, "multicast join" } };
 
 static int start(struct error *error)
 {
-	int err = xarray_start(error);
-
-	for (size_t i = 0; !err && i < ARRAY_SIZE(tables); i++)
-		err = kernel_symbol("rdma_ucm", tables[i].symbol, &tables[i].address, error);
-	return err;
+	return xarray_start(error) ?: KERNEL_NAMES_FIND(error, KERNEL_UCM_IDS, KERNEL_UCM_JOINS);
 }
 
 static uint64_t digest(void)
@@ -22,7 +19,7 @@ static uint64_t digest(void)
 	uint64_t digest = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
-		auto_xarray_entries entries = xarray_read(tables[i].address);
+		auto_xarray_entries entries = xarray_read(kernel_symbol(tables[i].symbol));
 
 		digest = hash_number(digest, entries.count);
 	}
@@ -32,7 +29,7 @@ static uint64_t digest(void)
 static void list(struct census *census)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
-		auto_xarray_entries entries = xarray_read(tables[i].address);
+		auto_xarray_entries entries = xarray_read(kernel_symbol(tables[i].symbol));
 
 		for (size_t k = 0; k < entries.count; k++)
 			census_add(census, "cm_id",

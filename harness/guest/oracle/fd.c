@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "guest/oracle/oracle.h"
 
-/* The name of the next descriptor but the listing's own, or NULL. */
+/* The next descriptor's name, or NULL. Skips the descriptor of the listing itself. */
 static const char *next_fd(DIR *dir)
 {
 	for (const struct dirent *entry; dir && (entry = readdir(dir));)
@@ -18,7 +18,7 @@ static uint64_t digest(void)
 {
 	struct stat status;
 
-	/* Their number, since Linux 6.2, for a tenth of the cost. */
+	/* Since Linux 6.2 the folder's size is the number of descriptors, and is cheaper to get. */
 	if (!stat("/proc/self/fd", &status) && status.st_size)
 		return (uint64_t)status.st_size;
 

@@ -6,42 +6,62 @@
 
 #include "base/file.h"
 #include "base/process.h"
-#include "guest/kcore/memory.h"
+#include "guest/kcore/names.h"
 #include "guest/oracle/oracle.h"
 #include "guest/world/native.h"
 #include "inject/stack.h"
 
 #define CONTROL "/sys/kernel/debug/kmemleak"
 #define ENTRY_START "unreferenced object"
-/* kmemleak passes over anything younger. */
+/* kmemleak does not report younger objects. */
 #define LEAST_AGE MILLISECONDS(5500)
 #define SCAN_DEADLINE SECONDS(600)
 
-static kernel_address clock_at;
+/* The kernel has kmemleak, whether or not the host has switched the oracle off. */
+static bool started;
 
-void kmem_start(struct hello *hello)
+/* A sheaf keeps pointers to the objects that it has handed out, and kmemleak takes them for uses.
+ */
+static int check_sheaves(struct error *error)
 {
-	struct error error = {
-		"this kernel has no kmemleak; use 'rxefuzz kernel build --profile debug'"
-	};
-	int err = world_is_native() ? error_set(&error, -EPERM, "--native leaves kmemleak alone") :
-		  file_set(CONTROL, "scan=off") ?:
-				      kernel_symbol(NULL, "jiffies_64", &clock_at, &error);
+	auto_text capacity = { 0 };
 
+	file_read("/sys/kernel/slab/kmalloc-256/sheaf_capacity", 64, &capacity, error);
+	if (strtol(text_str(&capacity), NULL, 10))
+		return error_set(
+			error, -EPROTO,
+			"the slab allocator's sheaves would hide leaks; the kernel needs CONFIG_SLUB_DEBUG and slab_debug=F");
+	return 0;
+}
+
+static int start(struct error *error)
+{
+	if (world_is_native())
+		return error_set(error, -EOPNOTSUPP, "--native leaves kmemleak alone");
+	if (!file_exists(CONTROL))
+		return error_set(error, -EOPNOTSUPP,
+				 "this kernel has no kmemleak" USE_DEBUG_PROFILE);
+	if (file_set(CONTROL, "scan=off"))
+		return error_set(
+			error, -EPERM,
+			"kmemleak is disabled; see CONFIG_DEBUG_KMEMLEAK_DEFAULT_OFF and the kernel's log");
 	/* The finding's log then has each object's size, bytes and whole stack. */
-	if (!err)
-		file_set("/sys/module/kmemleak/parameters/verbose", "1");
-	oracles_announce(hello, "kmem", err ? error.text : "");
+	file_set("/sys/module/kmemleak/parameters/verbose", "1");
+
+	int err = KERNEL_NAMES_FIND(error, KERNEL_JIFFIES);
+
+	started = !err;
+	return err ?: check_sheaves(error);
 }
 
 bool kmem_works(void)
 {
-	return clock_at;
+	return started;
 }
 
 uint64_t kmem_clock(void)
 {
-	return clock_at ? kernel_read_pointer(clock_at) : 0;
+	return started ? kernel_read_pointer(kernel_symbol(KERNEL_JIFFIES)) : 0;
 }
 
 /* An object is reported by the second scan that finds it unchanged and unreferenced. */
@@ -69,6 +89,9 @@ static void report_entry(struct report *report, const char *entry)
 
 void kmem_scan(struct wire *wire)
 {
+	if (!oracle_is_on(ORACLE_KMEM))
+		return;
+
 	micros deadline = deadline_in(SCAN_DEADLINE);
 	auto_text found = { 0 };
 	struct error ignored;
@@ -81,10 +104,13 @@ void kmem_scan(struct wire *wire)
 		wire->heartbeat++;
 	file_read(CONTROL, 16 << 20, &found, &ignored);
 	file_set(CONTROL, "clear");
-	for (char *entry = strstr(text_str(&found), ENTRY_START), *next; entry; entry = next) {
+	for (char *entry = found.data ? strstr(found.data, ENTRY_START) : NULL, *next; entry;
+	     entry = next) {
 		next = strstr(entry + 1, ENTRY_START);
 		if (next)
 			next[-1] = '\0';
 		report_entry(&wire->report, entry);
 	}
 }
+
+ORACLE(kmem, .start = start);

@@ -3,8 +3,6 @@
 
 #include "wire/wire.h"
 
-/* Adds itself to @hello's list, with the obstacle if this kernel has no kmemleak. */
-void kmem_start(struct hello *hello);
 bool kmem_works(void);
 /* The kernel's clock, as it stamps each allocation. */
 uint64_t kmem_clock(void);

@@ -2,15 +2,12 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "guest/kcore/process.h"
-#include "guest/kcore/types.h"
+#include "guest/kcore/names.h"
 #include "guest/oracle/oracle.h"
-
-static size_t count_at;
 
 static int start(struct error *error)
 {
-	return process_record_start(error) ?:
-		       kernel_offset("ib_core", "mm_struct", "map_count", &count_at, error);
+	return process_record_start(error) ?: KERNEL_NAMES_FIND(error, KERNEL_MM_MAP_COUNT);
 }
 
 static void list(struct census *census)
@@ -32,7 +29,7 @@ static void list(struct census *census)
 static uint64_t digest(void)
 {
 	static uint64_t known_total, of_devices;
-	uint32_t total = kernel_read_u32(process_memory() + count_at);
+	uint32_t total = (uint32_t)kernel_int32(process_memory(), KERNEL_MM_MAP_COUNT);
 	auto_census mappings = { 0 };
 
 	if (total != known_total) {

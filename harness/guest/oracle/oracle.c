@@ -3,15 +3,17 @@
 #include <errno.h>
 
 #include "base/hash.h"
-#include "guest/kcore/memory.h"
-#include "guest/kcore/types.h"
+#include "guest/kcore/names.h"
+#include "guest/oracle/sanitizers.h"
 
-/* A wild count must not fill the memory. */
+/* Bounds the census if the kernel has corrupted a count. */
 #define MOST_COUNTED 512
 
 DECLARE_TABLE(rxefuzz_oracles, struct oracle);
 
-static bool working[MOST_ORACLES];
+static const struct oracle *started[MOST_ORACLES];
+static uint32_t switched_off;
+static uint64_t targets[PROOF_TARGETS];
 static pid_t watched;
 
 void census_add(struct census *census, const char *resource, uint64_t key, const char *what)
@@ -40,36 +42,41 @@ void census_free(struct census *census)
 	*census = (struct census){ 0 };
 }
 
-void oracles_announce(struct hello *hello, const char *name, const char *obstacle)
+void oracles_announce(struct hello *hello, enum oracle_id oracle, int err,
+		      const struct error *error)
 {
-	if (hello->oracle_count == MOST_ORACLES)
-		abort();
-	SET_TEXT(hello->oracles[hello->oracle_count].name, "%s", name);
-	SET_TEXT(hello->oracles[hello->oracle_count].obstacle, "%s", obstacle);
-	hello->oracle_count++;
+	if (err)
+		oracle_status_set(&hello->oracles.of[oracle],
+				  err == -EOPNOTSUPP ? ORACLE_OFF : ORACLE_BROKEN, error->text);
+}
+
+void oracles_offer_target(enum proof_target target, uint64_t address)
+{
+	targets[target] = address;
 }
 
 int oracles_start(struct hello *hello, struct error *error)
 {
 	int err = kernel_memory_open(error);
 
-	for (size_t i = 0; !err && i < TABLE_SIZE(rxefuzz_oracles); i++) {
+	if (err)
+		return err;
+	for (size_t i = 0; i < TABLE_SIZE(rxefuzz_oracles); i++) {
 		const struct oracle *oracle = TABLE_AT(rxefuzz_oracles, i);
+		enum oracle_id id = oracle_by_name(oracle->name);
 		int failure = oracle->start ? oracle->start(error) : 0;
 
-		working[i] = !failure;
-		oracles_announce(hello, oracle->name, failure ? error->text : "");
-		if (failure && failure != -EOPNOTSUPP && (oracle->traits & ORACLE_NEEDED))
-			err = error_set(error, failure, "the %s oracle cannot work: %s",
-					oracle->name, error->text);
+		if (id == MOST_ORACLES)
+			return error_set(error, -EINVAL,
+					 "wire/oracles.c does not list the %s oracle",
+					 oracle->name);
+		started[id] = failure ? NULL : oracle;
+		oracles_announce(hello, id, failure, error);
 	}
-	return err;
-}
-
-void oracles_finish_start(void)
-{
-	kernel_symbols_forget();
-	kernel_types_forget();
+	sanitizers_announce(hello);
+	memcpy(hello->targets, targets, sizeof(targets));
+	kernel_names_finish();
+	return 0;
 }
 
 void oracles_watch(pid_t pid)
@@ -82,18 +89,22 @@ pid_t oracles_watched(void)
 	return watched;
 }
 
-void oracles_blind(const char *name)
+void oracles_switch_off(uint32_t mask)
 {
-	for (size_t i = 0; *name && i < TABLE_SIZE(rxefuzz_oracles); i++)
-		working[i] &= !streq(TABLE_AT(rxefuzz_oracles, i)->name, name);
+	switched_off = mask;
 }
 
-/* NULL unless it works and has all of @traits. */
+bool oracle_is_on(enum oracle_id oracle)
+{
+	return started[oracle] && !(switched_off & BIT(oracle));
+}
+
+/* NULL unless the oracle is on, counts things, and has all of @traits. */
 static const struct oracle *oracle_at(size_t index, unsigned int traits)
 {
-	const struct oracle *oracle = working[index] ? TABLE_AT(rxefuzz_oracles, index) : NULL;
+	const struct oracle *oracle = oracle_is_on((enum oracle_id)index) ? started[index] : NULL;
 
-	return oracle && (oracle->traits & traits) == traits ? oracle : NULL;
+	return oracle && oracle->digest && (oracle->traits & traits) == traits ? oracle : NULL;
 }
 
 uint64_t oracles_digest(unsigned int traits)

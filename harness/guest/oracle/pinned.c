@@ -3,10 +3,8 @@
 
 #include "base/file.h"
 #include "guest/kcore/process.h"
-#include "guest/kcore/types.h"
+#include "guest/kcore/names.h"
 #include "guest/oracle/oracle.h"
-
-static size_t pinned_at;
 
 static int64_t statistic(const struct text *text, const char *name)
 {
@@ -34,15 +32,15 @@ static int start(struct error *error)
 {
 	if (pinned_in_guest() < 0)
 		return error_set(error, -ENOENT, "/proc/vmstat does not count pinned pages");
-	return process_record_start(error) ?:
-		       kernel_offset("ib_core", "mm_struct", "pinned_vm", &pinned_at, error);
+	return process_record_start(error) ?: KERNEL_NAMES_FIND(error, KERNEL_MM_PINNED);
 }
 
 static uint64_t pinned(void)
 {
 	kernel_address memory = process_memory();
 
-	return memory ? kernel_read_pointer(memory + pinned_at) : (uint64_t)pinned_in_guest();
+	return memory ? kernel_read_pointer(memory + kernel_offset(KERNEL_MM_PINNED)) :
+			(uint64_t)pinned_in_guest();
 }
 
 static void list(struct census *census)

@@ -3,7 +3,7 @@
 
 #include "base/hash.h"
 #include "guest/kcore/devices.h"
-#include "guest/kcore/types.h"
+#include "guest/kcore/names.h"
 #include "guest/oracle/oracle.h"
 #include "wire/resource.h"
 
@@ -12,7 +12,7 @@
 /* One for each pool of the resource table. The first holds the contexts themselves. */
 static struct pool {
 	const struct resource *resource;
-	/* From the ib_device, with which each driver's struct begins. 0 if there is none. */
+	/* Offsets in the driver's device, which begins with the ib_device. 0 if there is none. */
 	size_t count_at, elements_at;
 } * pools;
 static size_t pool_total;
@@ -33,28 +33,32 @@ static void add_pools(unsigned int context_trait)
 
 static int find_rxe_pools(struct error *error)
 {
-	size_t count_at = 0, elements_at = 0, pool_at = 0;
-	int err = kernel_offset("rdma_rxe", "rxe_pool", "num_elem", &count_at, error) ?:
-			  kernel_offset("rdma_rxe", "rxe_pool", "xa", &elements_at, error);
+	int err = KERNEL_NAMES_FIND(error, KERNEL_RXE_DEVICE, KERNEL_RXE_POOL_COUNT,
+				    KERNEL_RXE_POOL_ELEMENTS);
 
 	for (size_t i = 0; !err && i < pool_total; i++) {
-		auto_free char *member = xasprintf("%s_pool", pools[i].resource->noun);
+		enum kernel_name pool = pools[i].resource->rxe_pool;
 
-		err = kernel_offset("rdma_rxe", "rxe_dev", member, &pool_at, error);
-		pools[i].count_at = pool_at + count_at;
-		pools[i].elements_at = pool_at + elements_at;
+		err = KERNEL_NAMES_FIND(error, pool);
+		if (err)
+			break;
+		pools[i].count_at = kernel_offset(pool) + kernel_offset(KERNEL_RXE_POOL_COUNT);
+		pools[i].elements_at =
+			kernel_offset(pool) + kernel_offset(KERNEL_RXE_POOL_ELEMENTS);
 	}
 	return err;
 }
 
 static int find_siw_counters(struct error *error)
 {
-	int err = 0;
+	int err = KERNEL_NAMES_FIND(error, KERNEL_SIW_DEVICE);
 
-	for (size_t i = 0; !err && i < pool_total; i++)
-		if (pools[i].resource->siw_counter)
-			err = kernel_offset("siw", "siw_device", pools[i].resource->siw_counter,
-					    &pools[i].count_at, error);
+	for (size_t i = 0; !err && i < pool_total; i++) {
+		enum kernel_name counter = pools[i].resource->siw_counter;
+
+		if (counter != NO_KERNEL_NAME && !(err = KERNEL_NAMES_FIND(error, counter)))
+			pools[i].count_at = kernel_offset(counter);
+	}
 	return err;
 }
 
@@ -73,10 +77,10 @@ static int find_span(struct error *error)
 
 static int start(struct error *error)
 {
-	if (driver)
-		return 0;
-	add_pools(RESOURCE_CONTEXT);
-	add_pools(0);
+	if (!pools) {
+		add_pools(RESOURCE_CONTEXT);
+		add_pools(0);
+	}
 	driver = devices_start(RDMA_DRIVER_SIW, error) ? RDMA_DRIVER_RXE : RDMA_DRIVER_SIW;
 
 	int err = devices_start(driver, error);
@@ -125,7 +129,7 @@ static void list_pool(struct census *census, kernel_address device, const struct
 		elements = xarray_read(device + pool->elements_at);
 	for (size_t i = 0; i < elements.count; i++)
 		census_add(census, resource, hash_number(owner, elements.at[i].index), noun);
-	/* One that is half destroyed is counted, but not listed. */
+	/* A half-destroyed object is still counted, but is no longer in the xarray. */
 	census_add_counted(census, resource, owner, noun, count - (int64_t)elements.count);
 }
 
@@ -158,7 +162,7 @@ static void list_objects(struct census *census)
 	list_pools(census, 1, pool_total);
 }
 
-ORACLE(pool, .traits = ORACLE_KERNEL | ORACLE_EARLY | ORACLE_NEEDED, .start = start,
-       .digest = digest_objects, .list = list_objects);
-ORACLE(context, .traits = ORACLE_KERNEL | ORACLE_NEEDED, .start = start, .digest = digest_contexts,
+ORACLE(pool, .traits = ORACLE_KERNEL | ORACLE_EARLY, .start = start, .digest = digest_objects,
+       .list = list_objects);
+ORACLE(context, .traits = ORACLE_KERNEL, .start = start, .digest = digest_contexts,
        .list = list_contexts);

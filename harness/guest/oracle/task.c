@@ -1,19 +1,16 @@
 /* References to the process's task. One that outlasts the process keeps the task for ever. */
 #include "guest/kcore/process.h"
-#include "guest/kcore/types.h"
+#include "guest/kcore/names.h"
 #include "guest/oracle/oracle.h"
-
-static size_t usage_at;
 
 static int start(struct error *error)
 {
-	return process_record_start(error) ?:
-		       kernel_offset("ib_core", "task_struct", "usage", &usage_at, error);
+	return process_record_start(error) ?: KERNEL_NAMES_FIND(error, KERNEL_TASK_REFS);
 }
 
 static uint64_t references(void)
 {
-	return process_task() ? kernel_read_u32(process_task() + usage_at) : 0;
+	return process_task() ? (uint32_t)kernel_int32(process_task(), KERNEL_TASK_REFS) : 0;
 }
 
 static void list(struct census *census)

@@ -67,6 +67,7 @@ int campaign_prepare(struct campaign *campaign, struct error *error)
 	auto_machine machine = { 0 };
 	int err = check_programs(settings, error) ?: prepare_work(settings->work, error);
 
+	campaign->oracles = oracles_without_guest();
 	if (!err && check_writable(settings->metrics, error))
 		err = -EINVAL;
 	err = err ?: machine_prepare(&machine, &options, error);
@@ -82,5 +83,7 @@ int campaign_prepare(struct campaign *campaign, struct error *error)
 		settings->vms =
 			MIN(capacity_guests(capacity_read(""), machine.guest.plan.memory_mib),
 			    MOST_WORKERS);
-	return machine_start(&machine, error) ?: proofs_run_quick(&machine, error);
+	err = proofs_run_quick(&machine, error);
+	campaign->oracles = machine.oracles;
+	return err;
 }

@@ -1,6 +1,7 @@
-/* Proves each oracle on a deliberate fault, since one that sees nothing looks like good code. */
+/* Proves each oracle on a deliberate fault, since a blind oracle looks like code without bugs. */
 #pragma once
 
+#include "host/campaign/proof_table.h"
 #include "host/runner/machine.h"
 
 enum proof_status {
@@ -10,15 +11,13 @@ enum proof_status {
 };
 
 struct proof_result {
-	const char *oracle;
 	enum proof_status status;
 	/* What was seen, or why nothing could be. */
 	char detail[256];
 };
 
-size_t proof_count(void);
-/* Fails only if no guest can be had. */
-int proof_run(struct machine *machine, size_t index, struct proof_result *result,
+/* Fails only if no guest can be had. The machine's is_proving must be set. */
+int proof_run(struct machine *machine, const struct proof *proof, struct proof_result *result,
 	      struct error *error);
-/* Fails, naming the oracle, if any quick proof does. */
+/* Starts a guest. Fails if an oracle is broken, and marks that oracle in machine->oracles. */
 int proofs_run_quick(struct machine *machine, struct error *error);

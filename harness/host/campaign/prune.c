@@ -82,6 +82,7 @@ int prune_corpus(struct campaign *campaign, struct pruning *result, struct error
 	micros next_progress = deadline_in(PROGRESS_EVERY);
 	int err = machine_prepare(&machine, &options, error) ?: machine_start(&machine, error);
 
+	campaign->oracles = machine_oracles(&machine);
 	if (err)
 		return err;
 	sensor_open(&sensor, campaign, &machine);

@@ -15,7 +15,12 @@ int machine_start(struct machine *machine, struct error *error)
 	machine->used = false;
 	machine->generation++;
 	machine->places_heard = 0;
-	return guest_start(&machine->guest, error);
+
+	int err = machine->is_proving ? guest_start_unchecked(&machine->guest, error) :
+					guest_start_checked(&machine->guest, error);
+
+	machine->oracles = guest_oracles(&machine->guest);
+	return err;
 }
 
 static void collect_log(const struct guest *guest, bool died, struct text *log)
@@ -49,7 +54,6 @@ static void load_calls(struct machine *machine, const struct scenario *scenario,
 	machine->used = true;
 	wire->request.flags = flags;
 	wire->request.hanging = machine->hanging;
-	SET_TEXT(wire->request.blind, "%s", getenv(BLIND_VARIABLE) ?: "");
 	wire->request.count = (uint32_t)scenario->count;
 	if (scenario->count)
 		memcpy(wire->request.calls, scenario->calls, scenario->count * sizeof(struct call));
@@ -134,16 +138,15 @@ static void check_retries(struct machine *machine, const struct scenario *scenar
 
 const char *machine_obstacle(struct machine *machine, const char *oracle)
 {
-	struct hello *hello = &machine->guest.hello;
+	const struct oracle_status *status = &machine->oracles.of[oracle_by_name(oracle)];
 
-	for (size_t i = 0; i < MIN(hello->oracle_count, MOST_ORACLES); i++) {
-		char *obstacle = hello->oracles[i].obstacle;
+	return status->state == ORACLE_ON ? NULL : status->reason;
+}
 
-		obstacle[sizeof(hello->oracles[i].obstacle) - 1] = '\0';
-		if (strncmp(hello->oracles[i].name, oracle, sizeof(hello->oracles[i].name)) == 0)
-			return *obstacle ? obstacle : NULL;
-	}
-	return "the guest has no such oracle";
+struct oracle_statuses machine_oracles(const struct machine *machine)
+{
+	return oracles_unused(machine->oracles, machine->has_scanned ? 0 : BIT(ORACLE_KMEM),
+			      "no scan was asked for");
 }
 
 static bool asks_for_scan(const struct scenario *scenario)
@@ -182,6 +185,7 @@ static int run(struct runner *runner, const struct scenario *scenario, unsigned 
 		SET_TEXT(verdict->untested, "%s", obstacle ?: "");
 		request |= REQUEST_SCAN;
 	}
+	machine->has_scanned = request & REQUEST_SCAN;
 	err = execute(machine, scenario, request | (warm ? REQUEST_WARM : 0), verdict);
 	if (!err && verdict->report->head.ending == ENDING_SUSPECT) {
 		verdict->was_suspect = true;
@@ -200,7 +204,7 @@ static int run(struct runner *runner, const struct scenario *scenario, unsigned 
 int machine_prepare(struct machine *machine, const struct guest_options *options,
 		    struct error *error)
 {
-	*machine = (struct machine){ .runner = { run } };
+	*machine = (struct machine){ .runner = { run }, .oracles = oracles_without_guest() };
 	return guest_prepare(&machine->guest, options, error);
 }
 

@@ -1,18 +1,22 @@
 /* The runner that uses a guest, and replaces the guest when a scenario has spoiled it. */
 #pragma once
 
-#include "host/vm/guest.h"
+#include "host/runner/oracles.h"
 #include "triage/judge/runner.h"
 
 #define SCAN_OP "check_kmem"
 #define UNLOAD_CHECK "rdma_link_delete(dev=0)\nrdma_link_delete(dev=1)\nmodule_unload()\n"
-/* Names an oracle to do without, so that a test can show the proofs noticing. */
-#define BLIND_VARIABLE "RXEFUZZ_BLIND_ORACLE"
 
 struct machine {
-	/* First, so that a pointer to it is one to the machine. */
+	/* First, so that a pointer to the runner is also a pointer to the machine. */
 	struct runner runner;
 	struct guest guest;
+	/* Those of the guest that was started last. */
+	struct oracle_statuses oracles;
+	/* Lets a guest with a broken oracle start, so that the proofs can judge it. */
+	bool is_proving;
+	/* Whether the last run asked for a scan of the kernel's memory. */
+	bool has_scanned;
 	/* Whether the running guest has run anything. */
 	bool used;
 	/* How many guests were lost to scenarios. */
@@ -37,7 +41,7 @@ struct machine {
 /* Starts no guest yet. -EINVAL if an option is at fault. */
 int machine_prepare(struct machine *machine, const struct guest_options *options,
 		    struct error *error);
-/* Makes sure that a guest is running. */
+/* Makes sure that a guest is running. -ENODEV if one of its oracles is broken. */
 int machine_start(struct machine *machine, struct error *error);
 /*
  * Has a service of the running guest watch @places. Returns false if that cost the guest.
@@ -49,4 +53,6 @@ bool machine_watch_places(struct machine *machine, const char *service, const ui
 micros machine_time_bare(struct machine *machine, const struct scenario *scenario, uint32_t rounds);
 /* Why the oracle cannot work in the guest that was started; NULL if it can. */
 const char *machine_obstacle(struct machine *machine, const char *oracle);
+/* The oracles behind the last run, or behind the failure to start a guest. */
+struct oracle_statuses machine_oracles(const struct machine *machine);
 void machine_free(struct machine *machine);

@@ -71,6 +71,8 @@ struct campaign_stats {
 struct campaign {
 	struct campaign_settings settings;
 	struct campaign_stats stats;
+	/* As proven at the start. */
+	struct oracle_statuses oracles;
 	_Atomic bool stop;
 	/* The ops in which any worker has met a hang. */
 	struct op_set hanging;

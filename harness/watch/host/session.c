@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "host/runner/oracles.h"
 #include "scenario/address.h"
 #include "watch/host/relay.h"
 #include "watch/host/terminal.h"
@@ -204,7 +205,7 @@ static int ask_agent(struct guest *guest, const char *service, struct text *log)
 int session_run(struct session *session, struct run *run, struct error *error)
 {
 	struct guest *guest = &session->guest;
-	int err = guest_is_running(guest) ? 0 : guest_start(guest, error);
+	int err = guest_is_running(guest) ? 0 : guest_start_checked(guest, error);
 
 	if (!err && (run->flags & JOB_WATCHED) && !session->preload &&
 	    !(session->preload = path_own_program(PRELOAD_NAME, error)))
