@@ -123,8 +123,8 @@ static void reproduce(struct shell *shell)
 	run_send(&shell->run, FRAME_REPRO_DONE, &code, 1);
 }
 
-static void hear(struct run *run, enum frame_kind kind, const char *bytes MAYBE_UNUSED,
-		 size_t length MAYBE_UNUSED)
+static void on_frame(struct run *run, enum frame_kind kind, const char *bytes MAYBE_UNUSED,
+		     size_t length MAYBE_UNUSED)
 {
 	if (kind == FRAME_REPRO && (run->flags & JOB_WITH_REPRO))
 		reproduce((struct shell *)run);
@@ -186,7 +186,7 @@ static int open_shell(struct shell *shell, const struct options *options)
 				   .errors = STDERR_FILENO,
 				   .input = &input,
 				   .interactive = true,
-				   .hear = hear };
+				   .on_frame = on_frame };
 	if (options->inputs.count)
 		offer_repro(shell, &session, options);
 	err = session_run(&session, &shell->run, &error);

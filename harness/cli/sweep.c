@@ -20,12 +20,12 @@ enum {
 	OPTION_TIME,
 };
 
-struct session {
-	/* First, so that a pointer to it is one to the session. */
+struct sweep_command {
+	/* This member must be first: the callbacks cast it to the whole struct. */
 	struct sweep sweep;
 	struct machine machine;
 	const struct options *options;
-	/* The kinds that were asked for by name. */
+	/* The fault kinds that --faults named; 0 without that option. */
 	uint32_t named_kinds;
 	micros time, start, next_progress;
 	size_t input_number;
@@ -54,17 +54,17 @@ static uint32_t parse_kinds(const struct argp_state *state, const char *list)
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
-	struct session *session = state->input;
+	struct sweep_command *command = state->input;
 
 	switch (key) {
 	case OPTION_FAULTS:
-		session->named_kinds = parse_kinds(state, value);
+		command->named_kinds = parse_kinds(state, value);
 		return 0;
 	case OPTION_UNIQUE:
-		session->sweep.unique = true;
+		command->sweep.unique = true;
 		return 0;
 	case OPTION_TIME:
-		if (duration_parse(value, &session->time) || session->time <= 0)
+		if (duration_parse(value, &command->time) || command->time <= 0)
 			argp_error(state, "--time takes a span such as 90s, 2m or 1h30m");
 		return 0;
 	default:
@@ -101,30 +101,30 @@ static void clear_progress(void)
 
 static bool proceed(struct sweep *sweep, const char *input, size_t done, size_t count)
 {
-	struct session *session = (struct session *)sweep;
+	struct sweep_command *command = (struct sweep_command *)sweep;
 	bool is_terminal = isatty(STDERR_FILENO);
 
-	if (count && (!done || deadline_passed(session->next_progress))) {
+	if (count && (!done || deadline_passed(command->next_progress))) {
 		clear_progress();
 		print_plain(stderr, "[%zu/%zu] %s: point %zu of %zu, %zu findings%s",
-			    session->input_number, session->options->inputs.count, basename(input),
+			    command->input_number, command->options->inputs.count, basename(input),
 			    done + 1, count, sweep->findings.count, is_terminal ? "" : "\n");
-		session->next_progress = deadline_in(is_terminal ? MILLISECONDS(100) : SECONDS(10));
+		command->next_progress = deadline_in(is_terminal ? MILLISECONDS(100) : SECONDS(10));
 	}
-	return !interrupted && !(session->time && deadline_passed(session->start + session->time));
+	return !interrupted && !(command->time && deadline_passed(command->start + command->time));
 }
 
 static int record(struct sweep *sweep, const struct finding *finding, bool confirmed,
 		  const struct scenario *scenario, const char *log, struct error *error)
 {
-	struct session *session = (struct session *)sweep;
-	const char *work = session->options->work;
+	struct sweep_command *command = (struct sweep_command *)sweep;
+	const char *work = command->options->work;
 
 	if (store_has(work, SHELF_FINDINGS, finding->id))
 		return 0;
 	if (confirmed)
 		store_remove(work, SHELF_UNCONFIRMED, finding->id);
-	return guest_record_finding(&session->machine.guest, work,
+	return guest_record_finding(&command->machine.guest, work,
 				    confirmed ? SHELF_FINDINGS : SHELF_UNCONFIRMED, finding,
 				    scenario, log, error);
 }
@@ -134,21 +134,21 @@ static void interrupt(int signal_number MAYBE_UNUSED)
 	interrupted = 1;
 }
 
-static void sweep_inputs(struct session *session, const struct scenario *scenarios)
+static void sweep_inputs(struct sweep_command *command, const struct scenario *scenarios)
 {
-	/* The run in hand is finished first, unless the signal comes again. */
+	/* The first signal lets the current run finish; a second one ends the program. */
 	const struct sigaction stop = { .sa_handler = interrupt,
 					.sa_flags = (int)(SA_RESETHAND | SA_RESTART) };
-	const struct names *inputs = &session->options->inputs;
-	struct sweep *sweep = &session->sweep;
+	const struct names *inputs = &command->options->inputs;
+	struct sweep *sweep = &command->sweep;
 	struct error error;
 	int err = 0;
 
 	sigaction(SIGINT, &stop, NULL);
 	sigaction(SIGTERM, &stop, NULL);
-	session->start = clock_now();
+	command->start = clock_now();
 	for (size_t i = 0; !err && !sweep->stopped && i < inputs->count; i++) {
-		session->input_number = i + 1;
+		command->input_number = i + 1;
 		err = sweep_scenario(sweep, inputs->at[i], &scenarios[i], &error);
 	}
 	clear_progress();
@@ -156,7 +156,7 @@ static void sweep_inputs(struct session *session, const struct scenario *scenari
 		SET_TEXT(sweep->untested, "%s", error.text);
 	else if (sweep->stopped)
 		SET_TEXT(sweep->untested, "stopped in input %zu of %zu, before its last point",
-			 session->input_number, inputs->count);
+			 command->input_number, inputs->count);
 }
 
 static size_t count_unconfirmed(const struct sweep *sweep)
@@ -168,19 +168,19 @@ static size_t count_unconfirmed(const struct sweep *sweep)
 	return count;
 }
 
-static void print_json(const struct session *session)
+static void print_json(const struct sweep_command *command)
 {
-	const struct sweep *sweep = &session->sweep;
+	const struct sweep *sweep = &command->sweep;
 	json_auto_t *json = result_json(&sweep->findings, sweep->untested);
 
-	if (session->options->inputs.count == 1)
-		json_object_set_new(json, "input", json_plain(session->options->inputs.at[0]));
-	result_add_oracles(json, machine_oracles(&session->machine));
+	if (command->options->inputs.count == 1)
+		json_object_set_new(json, "input", json_plain(command->options->inputs.at[0]));
+	result_add_oracles(json, machine_oracles(&command->machine));
 	json_object_set_new(json, "points", sweep_rows_json(sweep));
 	json_object_set_new(
 		json, "stats",
 		json_pack("{s:I, s:f, s:I, s:I, s:I, s:I, s:I}", "iterations",
-			  (json_int_t)sweep->iterations, "seconds", seconds_since(session->start),
+			  (json_int_t)sweep->iterations, "seconds", seconds_since(command->start),
 			  "fault_points", (json_int_t)sweep->fault_points, "swept",
 			  (json_int_t)sweep->row_count, "repeated", (json_int_t)sweep->repeated,
 			  "not_reached", (json_int_t)sweep_count_missed(sweep), "unconfirmed",
@@ -188,10 +188,10 @@ static void print_json(const struct session *session)
 	result_print_json(json);
 }
 
-static int summarise(struct session *session)
+static int summarise(struct sweep_command *command)
 {
-	const struct options *options = session->options;
-	struct sweep *sweep = &session->sweep;
+	const struct options *options = command->options;
+	struct sweep *sweep = &command->sweep;
 	FILE *out = result_stream(options->json);
 	auto_text table = { 0 };
 
@@ -199,72 +199,72 @@ static int summarise(struct session *session)
 	sweep_print_table(sweep, &table);
 	print_plain(out, "%s", text_str(&table));
 	result_print_findings(out, &sweep->findings);
-	result_print_oracles(machine_oracles(&session->machine));
+	result_print_oracles(machine_oracles(&command->machine));
 	print_plain(
 		out,
 		"\nsummary: %zu fault points, %zu swept, %zu repeated, %zu not reached; %zu runs in %.0f s\n"
 		"%zu new, %zu known and %zu unconfirmed findings in %s\n",
 		sweep->fault_points, sweep->row_count, sweep->repeated, sweep_count_missed(sweep),
-		sweep->iterations, seconds_since(session->start),
+		sweep->iterations, seconds_since(command->start),
 		findings_count_new(&sweep->findings),
 		sweep->findings.count - findings_count_new(&sweep->findings),
 		count_unconfirmed(sweep), options->work);
 	if (*sweep->untested)
 		notice("%s", sweep->untested);
 	if (options->json)
-		print_json(session);
+		print_json(command);
 	return (int)result_exit_code(&sweep->findings, sweep->untested);
 }
 
-static int check_kinds(const struct session *session, struct error *error)
+static int check_kinds(const struct sweep_command *command, struct error *error)
 {
 	for (enum fault_kind kind = 0; kind < FAULT_KINDS; kind++) {
 		uint32_t missing =
-			fault_types[kind].requires & ~session->machine.guest.hello.capabilities;
+			fault_types[kind].requires & ~command->machine.guest.hello.capabilities;
 
-		if ((session->named_kinds & BIT(kind)) && missing)
+		if ((command->named_kinds & BIT(kind)) && missing)
 			return error_set(error, -EOPNOTSUPP, "%s", capability_cure(missing));
 	}
 	return 0;
 }
 
-static int sweep_all(struct session *session, const struct scenario *scenarios)
+static int sweep_all(struct sweep_command *command, const struct scenario *scenarios)
 {
-	const struct options *options = session->options;
+	const struct options *options = command->options;
 	struct error error;
 
 	if (dir_make(options->work, &error))
 		return command_fail(EXIT_USAGE, &error);
 
-	int err = machine_prepare(&session->machine, &options->guest, &error);
+	int err = machine_prepare(&command->machine, &options->guest, &error);
 
-	err = err ?: machine_start(&session->machine, &error) ?: check_kinds(session, &error);
+	err = err ?: machine_start(&command->machine, &error) ?: check_kinds(command, &error);
 	if (err)
 		return result_not_started(err, &error, options->json,
-					  machine_oracles(&session->machine));
-	session->sweep.runner = &session->machine.runner;
-	session->sweep.kinds = session->named_kinds ?: SWEEP_ALL_KINDS;
-	sweep_inputs(session, scenarios);
-	return summarise(session);
+					  machine_oracles(&command->machine));
+	command->sweep.runner = &command->machine.runner;
+	command->sweep.kinds = command->named_kinds ?: SWEEP_ALL_KINDS;
+	sweep_inputs(command, scenarios);
+	return summarise(command);
 }
 
 static int run(int argc, char **argv)
 {
-	struct session session = { .sweep = { .proceed = proceed, .record = record } };
-	auto_options options = options_parse(&usage, argc, argv, &session);
+	struct sweep_command command = { .sweep = { .proceed = proceed, .record = record } };
+	auto_options options = options_parse(&usage, argc, argv, &command);
 	auto_free struct scenario *scenarios = xcalloc(options.inputs.count, sizeof(*scenarios));
 	int code = EXIT_CLEAN;
 	struct error error;
 
-	session.options = &options;
+	command.options = &options;
 	for (size_t i = 0; i < options.inputs.count; i++)
 		if (input_load(options.work, options.inputs.at[i], &scenarios[i], &error))
 			code = command_fail(EXIT_USAGE, &error);
-	code = code ?: sweep_all(&session, scenarios);
+	code = code ?: sweep_all(&command, scenarios);
 	for (size_t i = 0; i < options.inputs.count; i++)
 		scenario_free(&scenarios[i]);
-	machine_free(&session.machine);
-	sweep_free(&session.sweep);
+	machine_free(&command.machine);
+	sweep_free(&command.sweep);
 	return code;
 }
 

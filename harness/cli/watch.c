@@ -21,15 +21,15 @@ enum {
 	OPTION_TIMEOUT,
 };
 
-struct watching {
-	/* First, so that a pointer to it is one to the whole. */
-	struct sweep sweep;
+struct watch_command {
+	/* This member must be first: keep_finding() casts it to the whole struct. */
+	struct program_sweep sweep;
 	const struct options *options;
 	struct session_options session;
 	bool sweeps;
 	const char *record;
 	struct watch watch;
-	struct trial baseline;
+	struct watched_run baseline;
 	struct findings findings;
 	size_t unconfirmed;
 };
@@ -45,7 +45,7 @@ static micros parse_time(const struct argp_state *state, const char *option, con
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
-	struct watching *watching = state->input;
+	struct watch_command *watching = state->input;
 
 	switch (key) {
 	case ARGP_KEY_INIT:
@@ -97,7 +97,7 @@ static const struct usage usage = {
 	.most_inputs = SIZE_MAX,
 };
 
-static void print_finding(const struct watching *watching, const struct finding *finding,
+static void print_finding(const struct watch_command *watching, const struct finding *finding,
 			  const char *log)
 {
 	FILE *out = result_stream(watching->options->json);
@@ -110,10 +110,10 @@ static void print_finding(const struct watching *watching, const struct finding 
 	fflush(out);
 }
 
-static void keep_finding(struct sweep *sweep, struct finding *finding, const struct trial *trial,
-			 const char *point)
+static void keep_finding(struct program_sweep *sweep, struct finding *finding,
+			 const struct watched_run *watched, const char *point)
 {
-	struct watching *watching = (struct watching *)sweep;
+	struct watch_command *watching = (struct watch_command *)sweep;
 	const struct options *options = watching->options;
 	const struct replay replay = { &watching->watch, &options->guest, &watching->session, point,
 				       point ? sweep->timeout : watching->watch.timeout };
@@ -124,7 +124,7 @@ static void keep_finding(struct sweep *sweep, struct finding *finding, const str
 	json_object_set_new(finding->facts, "replay", json_string(command));
 	if (guest_record_finding(&watching->watch.session.guest, options->work,
 				 is_confirmed ? SHELF_FINDINGS : SHELF_UNCONFIRMED, finding, NULL,
-				 text_str(&trial->verdict.log), &error))
+				 text_str(&watched->verdict.log), &error))
 		notice("%s", error.text);
 	watching->unconfirmed += !is_confirmed;
 	if (!is_confirmed)
@@ -132,37 +132,37 @@ static void keep_finding(struct sweep *sweep, struct finding *finding, const str
 	store_remove(options->work, SHELF_UNCONFIRMED, finding->id);
 	finding = findings_add_copy(&watching->findings, finding);
 	known_mark(&options->known, &watching->findings);
-	print_finding(watching, finding, text_str(&trial->verdict.log));
+	print_finding(watching, finding, text_str(&watched->verdict.log));
 }
 
-/* Says what a verdict of "clean" does not cover. */
-static void tell_limits(const struct trial *trial)
+/* Tells the user what a "clean" verdict does not cover. */
+static void note_limits(const struct watched_run *watched)
 {
-	const struct ledger *ledger = &trial->ledger;
-	auto_names told = { 0 };
+	const struct inventory *inventory = &watched->inventory;
+	auto_names noted = { 0 };
 	bool uses_rdma = false;
 
-	for (size_t i = 0; i < ledger->process_count; i++) {
-		const struct process *process = ledger->processes[i];
+	for (size_t i = 0; i < inventory->process_count; i++) {
+		const struct process *process = inventory->processes[i];
 		const char *name = basename(process->program);
 		bool is_static = !process->is_watched && program_is_static(process->program);
 
 		uses_rdma = uses_rdma || process->uses_rdma || is_static;
-		if (names_contain(&told, process->program))
+		if (names_contain(&noted, process->program))
 			continue;
 		if (is_static)
 			notice("%s is statically linked, so only the kernel's counts at its exit are checked: there are no stacks, faults or recording, and what it leaves under a context or channel that it closes is missed",
 			       name);
 		else if (process->uses_rdma &&
 			 (process->fate == FATE_STOPPED || process->fate == FATE_RUNNING) &&
-			 !trial_hung(trial))
+			 !watched_run_hung(watched))
 			notice("%s did not exit by itself, so only what kept growing in it is reported",
 			       name);
 		else
 			continue;
-		names_add(&told, process->program);
+		names_add(&noted, process->program);
 	}
-	if (!uses_rdma && !*trial->run.failure && trial->run.guest_fate == GUEST_ALIVE)
+	if (!uses_rdma && !*watched->run.failure && watched->run.guest_fate == GUEST_ALIVE)
 		notice("the program made no RDMA call");
 }
 
@@ -187,13 +187,13 @@ static int save_recording(const char *path, struct recording *recording, struct 
 	return err;
 }
 
-static bool can_sweep(const struct trial *baseline)
+static bool can_sweep(const struct watched_run *baseline)
 {
 	return !*baseline->run.failure && baseline->run.guest_fate == GUEST_ALIVE &&
-	       !trial_hung(baseline) && !baseline->watch->session.interrupted;
+	       !watched_run_hung(baseline) && !baseline->watch->session.interrupted;
 }
 
-static struct oracle_statuses oracles_of(const struct watching *watching)
+static struct oracle_statuses oracles_of(const struct watch_command *watching)
 {
 	const uint32_t unused = BIT(ORACLE_MAPPING) | BIT(ORACLE_HEAP) | BIT(ORACLE_GUARD_HEAP) |
 				BIT(ORACLE_MANAGEMENT) | BIT(ORACLE_UNLOAD);
@@ -202,10 +202,10 @@ static struct oracle_statuses oracles_of(const struct watching *watching)
 			      "it is only for scenarios");
 }
 
-static int conclude(const struct watching *watching, const struct trial *baseline,
+static int conclude(const struct watch_command *watching, const struct watched_run *baseline,
 		    const char *untested, micros start)
 {
-	const struct sweep *sweep = &watching->sweep;
+	const struct program_sweep *sweep = &watching->sweep;
 	const struct run *run = &baseline->run;
 	FILE *out = result_stream(watching->options->json);
 	json_auto_t *json = result_json(&watching->findings, untested);
@@ -230,7 +230,7 @@ static int conclude(const struct watching *watching, const struct trial *baselin
 		notice("%s", sweep->untested);
 		json_object_set_new(json, "incomplete", json_plain(sweep->untested));
 	}
-	/* Not on standard output, so that what a clean program prints there can be piped on. */
+	/* These go to standard error, so that a clean program's output can be piped elsewhere. */
 	result_print_oracles(oracles_of(watching));
 	if (run->has_status)
 		notice("the program's exit status is %d", run->exit_status);
@@ -243,11 +243,11 @@ static int conclude(const struct watching *watching, const struct trial *baselin
 	return (int)result_exit_code(&watching->findings, untested);
 }
 
-static int watch_program(struct watching *watching)
+static int watch_program(struct watch_command *watching)
 {
 	const struct options *options = watching->options;
-	struct sweep *sweep = &watching->sweep;
-	struct trial *baseline = &watching->baseline;
+	struct program_sweep *sweep = &watching->sweep;
+	struct watched_run *baseline = &watching->baseline;
 	micros start = clock_now();
 	struct error error;
 
@@ -264,12 +264,13 @@ static int watch_program(struct watching *watching)
 
 	int err =
 		session_prepare(&watching->watch.session, &options->guest, &watching->session, &error) ?:
-			trial_run(baseline, &watching->watch, watching->watch.timeout, &error);
+			watched_run_execute(baseline, &watching->watch, watching->watch.timeout,
+					    &error);
 
 	if (err)
 		return result_not_started(err, &error, options->json, oracles_of(watching));
-	trial_judge(baseline, NULL);
-	tell_limits(baseline);
+	watched_run_judge(baseline, NULL);
+	note_limits(baseline);
 	for (size_t i = 0; i < baseline->verdict.findings.count; i++)
 		keep_finding(sweep, &baseline->verdict.findings.at[i], baseline, NULL);
 	if (verdict_blames_kernel(&baseline->verdict))
@@ -288,7 +289,7 @@ static int watch_program(struct watching *watching)
 
 static int run(int argc, char **argv)
 {
-	struct watching watching = { 0 };
+	struct watch_command watching = { 0 };
 	auto_options options = options_parse(&usage, argc, argv, &watching);
 	struct error error;
 	int err = program_check(options.inputs.at[0], &error);
@@ -300,7 +301,7 @@ static int run(int argc, char **argv)
 
 	int code = err ? command_fail(EXIT_USAGE, &error) : watch_program(&watching);
 
-	trial_free(&watching.baseline);
+	watched_run_free(&watching.baseline);
 	session_free(&watching.watch.session);
 	stacks_free(&watching.watch.stacks);
 	text_free(&watching.watch.input.bytes);

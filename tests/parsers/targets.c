@@ -153,19 +153,20 @@ static void read_report(struct bytes *bytes)
 static void read_journal(struct bytes *bytes)
 {
 	static struct event event;
-	struct ledger ledger = { 0 };
+	struct inventory inventory = { 0 };
 
 	for (micros now = 1; bytes->left; now++) {
 		take(bytes, &event.head, sizeof(event.head));
 		take(bytes, event.text, 8);
 		/* The real reader terminates this string too. */
 		event.head.op[sizeof(event.head.op) - 1] = '\0';
-		ledger_enter(&ledger, &event, now);
+		inventory_enter(&inventory, &event, now);
 	}
-	for (size_t i = 0; i < ledger.process_count; i++) {
-		auto_leftovers leftovers = leftovers_of(&ledger, ledger.processes[i], SECONDS(9));
+	for (size_t i = 0; i < inventory.process_count; i++) {
+		auto_leftovers leftovers =
+			leftovers_of(&inventory, inventory.processes[i], SECONDS(9));
 	}
-	ledger_free(&ledger);
+	inventory_free(&inventory);
 }
 
 static void read_guest_message(struct bytes bytes)

@@ -5,11 +5,11 @@
 
 static void judge_processes(const struct judging *judging)
 {
-	const struct trial *trial = judging->trial;
-	const struct process *first = judging_main_process(&trial->ledger);
+	const struct watched_run *watched = judging->watched;
+	const struct process *first = judging_main_process(&watched->inventory);
 
-	for (size_t i = 0; i < trial->ledger.process_count; i++) {
-		const struct process *process = trial->ledger.processes[i];
+	for (size_t i = 0; i < watched->inventory.process_count; i++) {
+		const struct process *process = watched->inventory.processes[i];
 
 		/* A helper process that does not use RDMA may be meant to die. */
 		if (process->fate == FATE_CRASHED && (process->uses_rdma || process == first))
@@ -18,14 +18,14 @@ static void judge_processes(const struct judging *judging)
 			judging_add_leftovers(judging, process);
 	}
 	judging_add_unreported_crash(judging);
-	if (trial_hung(trial))
+	if (watched_run_hung(watched))
 		judging_add_hangs(judging);
 }
 
 static void add_facts(const struct judging *judging, struct finding *finding)
 {
-	const struct point *fired = &judging->trial->fired;
-	const struct names *arguments = &judging->trial->watch->arguments;
+	const struct watch_point *fired = &judging->watched->fired;
+	const struct names *arguments = &judging->watched->watch->arguments;
 	json_t *command = json_array();
 
 	for (size_t i = 0; i < arguments->count; i++)
@@ -43,23 +43,23 @@ static void add_facts(const struct judging *judging, struct finding *finding)
 				      stack_json(stacks_get(judging->stacks, fired->call_site))));
 }
 
-static void note_untested(struct trial *trial)
+static void note_untested(struct watched_run *watched)
 {
-	const struct run *run = &trial->run;
+	const struct run *run = &watched->run;
 
 	if (*run->failure)
-		SET_TEXT(trial->verdict.untested, "%s", run->failure);
-	else if (run->plan.fault_site && !trial->fired.process)
-		SET_TEXT(trial->verdict.untested, "the fault did not fire");
-	else if (!run->plan.fault_site && run->exit_status && !*trial->verdict.untested)
-		SET_TEXT(trial->verdict.untested, "the program ended with status %d",
+		SET_TEXT(watched->verdict.untested, "%s", run->failure);
+	else if (run->plan.fault_site && !watched->fired.process)
+		SET_TEXT(watched->verdict.untested, "the fault did not fire");
+	else if (!run->plan.fault_site && run->exit_status && !*watched->verdict.untested)
+		SET_TEXT(watched->verdict.untested, "the program ended with status %d",
 			 run->exit_status);
 }
 
-void trial_judge(struct trial *trial, const struct trial *baseline)
+void watched_run_judge(struct watched_run *watched, const struct watched_run *baseline)
 {
-	struct judging judging = { trial, &trial->watch->stacks, .baseline = baseline };
-	struct verdict *verdict = &trial->verdict;
+	struct judging judging = { watched, &watched->watch->stacks, .baseline = baseline };
+	struct verdict *verdict = &watched->verdict;
 
 	judge(&(struct scenario){ 0 }, verdict);
 	if (baseline)
@@ -68,6 +68,6 @@ void trial_judge(struct trial *trial, const struct trial *baseline)
 		judge_processes(&judging);
 	for (size_t i = 0; i < verdict->findings.count; i++)
 		add_facts(&judging, &verdict->findings.at[i]);
-	note_untested(trial);
+	note_untested(watched);
 	free(judging.excused);
 }

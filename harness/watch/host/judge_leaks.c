@@ -99,7 +99,7 @@ static struct finding *add_leak(const struct judging *judging, const struct left
 	if (!leftover->blames_library)
 		naming_add_caller(&naming, stacks_get(judging->stacks, head->site));
 	text_printf(&naming.title, " is never %s", verb_for(head));
-	if (follows_fault && head->maker == judging->trial->fired.process)
+	if (follows_fault && head->maker == judging->watched->fired.process)
 		naming_add_fault(judging, &naming, leftover->blames_library);
 	else if (follows_fault)
 		text_puts(&naming.title, " when another process fails");
@@ -127,11 +127,11 @@ static bool is_excused(const struct judging *judging, const struct object *objec
 
 void judging_excuse_baseline(struct judging *judging)
 {
-	const struct ledger *ledger = &judging->baseline->ledger;
+	const struct inventory *inventory = &judging->baseline->inventory;
 
-	for (size_t i = 0; i < ledger->process_count; i++) {
+	for (size_t i = 0; i < inventory->process_count; i++) {
 		auto_leftovers leftovers =
-			leftovers_of(ledger, ledger->processes[i], judging->baseline->end);
+			leftovers_of(inventory, inventory->processes[i], judging->baseline->end);
 
 		for (size_t k = 0; k < leftovers.count; k++)
 			if (!is_excused(judging, leftovers.at[k].object))
@@ -162,10 +162,10 @@ static const struct leftover *error_path_head(const struct judging *judging,
 
 void judging_add_leftovers(const struct judging *judging, const struct process *process)
 {
-	const struct trial *trial = judging->trial;
-	auto_leftovers leftovers = leftovers_of(&trial->ledger, process, trial->end);
+	const struct watched_run *watched = judging->watched;
+	auto_leftovers leftovers = leftovers_of(&watched->inventory, process, watched->end);
 	const struct leftover *path_head =
-		trial->fired.process ? error_path_head(judging, &leftovers) : NULL;
+		watched->fired.process ? error_path_head(judging, &leftovers) : NULL;
 
 	for (size_t i = 0; i < leftovers.count; i++) {
 		const struct leftover *leftover = &leftovers.at[i];
@@ -176,7 +176,7 @@ void judging_add_leftovers(const struct judging *judging, const struct process *
 		add_leaked(judging, leftover->object,
 			   on_path ? add_leak(judging, path_head, true) :
 				     add_leak(judging, leftover,
-					      process == trial->fired.process &&
-						      leftover->head->call == trial->fired.call));
+					      process == watched->fired.process &&
+						      leftover->head->call == watched->fired.call));
 	}
 }

@@ -22,7 +22,7 @@ static void name_stop(const struct process *process, const struct stack *stack, 
 static void add_stop(const struct judging *judging, const struct process *process, const char *kind,
 		     const char *what)
 {
-	const struct point *fired = &judging->trial->fired;
+	const struct watch_point *fired = &judging->watched->fired;
 	const struct stack *stack = stacks_get(judging->stacks, process->last_site);
 	/* The library is blamed only on its own error paths; elsewhere the arguments may be bad. */
 	bool blames_library =
@@ -54,17 +54,19 @@ void judging_add_crash(const struct judging *judging, const struct process *proc
 	add_stop(judging, process, "crash", name);
 }
 
-const struct process *judging_main_process(const struct ledger *ledger)
+const struct process *judging_main_process(const struct inventory *inventory)
 {
-	return ledger->process_count ? ledger_process(ledger, ledger->processes[0]->pid) : NULL;
+	return inventory->process_count ?
+		       inventory_process(inventory, inventory->processes[0]->pid) :
+		       NULL;
 }
 
 static bool ended_in_baseline(const struct judging *judging)
 {
-	const struct trial *baseline = judging->baseline;
+	const struct watched_run *baseline = judging->baseline;
 
 	for (size_t i = 0; i < baseline->point_count; i++)
-		if (baseline->points[i].site == judging->trial->fired.site &&
+		if (baseline->points[i].site == judging->watched->fired.site &&
 		    !process_has_ended(baseline->points[i].process))
 			return false;
 	return true;
@@ -77,32 +79,33 @@ static bool ended_in_baseline(const struct judging *judging)
  */
 static bool hangs_by_fault(const struct judging *judging)
 {
-	const struct point *fired = &judging->trial->fired;
+	const struct watch_point *fired = &judging->watched->fired;
 
 	return fired->process && fired->process->fate == FATE_STOPPED &&
 	       ended_in_baseline(judging) &&
-	       (!*fired->allocator || judging->trial->call_failed ||
+	       (!*fired->allocator || judging->watched->call_failed ||
 		fired->process->last_call == fired->call);
 }
 
 void judging_add_hangs(const struct judging *judging)
 {
-	const struct ledger *ledger = &judging->trial->ledger;
+	const struct inventory *inventory = &judging->watched->inventory;
 	bool found = false;
 
 	if (judging->baseline) {
 		if (hangs_by_fault(judging))
-			add_stop(judging, judging->trial->fired.process, "hang", "hang");
+			add_stop(judging, judging->watched->fired.process, "hang", "hang");
 		return;
 	}
-	for (size_t i = 0; i < ledger->process_count; i++) {
-		if (ledger->processes[i]->fate == FATE_STOPPED && ledger->processes[i]->uses_rdma) {
-			add_stop(judging, ledger->processes[i], "hang", "hang");
+	for (size_t i = 0; i < inventory->process_count; i++) {
+		if (inventory->processes[i]->fate == FATE_STOPPED &&
+		    inventory->processes[i]->uses_rdma) {
+			add_stop(judging, inventory->processes[i], "hang", "hang");
 			found = true;
 		}
 	}
-	if (!found && judging_main_process(ledger))
-		add_stop(judging, judging_main_process(ledger), "hang", "hang");
+	if (!found && judging_main_process(inventory))
+		add_stop(judging, judging_main_process(inventory), "hang", "hang");
 }
 
 static bool is_crash(int number)
@@ -113,12 +116,12 @@ static bool is_crash(int number)
 
 void judging_add_unreported_crash(const struct judging *judging)
 {
-	const struct trial *trial = judging->trial;
-	const struct process *first = judging_main_process(&trial->ledger);
+	const struct watched_run *watched = judging->watched;
+	const struct process *first = judging_main_process(&watched->inventory);
 
-	if (is_crash(trial->run.signal) && !(first && first->fate == FATE_CRASHED))
+	if (is_crash(watched->run.signal) && !(first && first->fate == FATE_CRASHED))
 		judging_add_crash(
 			judging,
-			first ?: &(struct process){ .program = trial->watch->arguments.at[0] },
-			trial->run.signal);
+			first ?: &(struct process){ .program = watched->watch->arguments.at[0] },
+			watched->run.signal);
 }

@@ -1,12 +1,12 @@
 /* What the files that judge a watched run share. */
 #pragma once
 
-#include "watch/host/trial.h"
+#include "watch/host/watched_run.h"
 
 struct judging {
-	struct trial *trial;
+	struct watched_run *watched;
 	struct stacks *stacks;
-	const struct trial *baseline;
+	const struct watched_run *baseline;
 	/* Keys of the baseline's leaks, each a hash of the kind and the exact stack. */
 	uint64_t *excused;
 	size_t excused_count;
@@ -34,7 +34,7 @@ void judging_excuse_baseline(struct judging *judging);
 void judging_add_leftovers(const struct judging *judging, const struct process *process);
 
 /* Returns the job's first process, after any exec(); NULL if no process was reported. */
-const struct process *judging_main_process(const struct ledger *ledger);
+const struct process *judging_main_process(const struct inventory *inventory);
 void judging_add_crash(const struct judging *judging, const struct process *process,
 		       int signal_number);
 /* No crash event comes from a program that has its own handler or is statically linked. */

@@ -11,13 +11,13 @@ struct objects {
  * Whether a process that was still running inherited @object. A daemon's parent exits at once, and
  * its child goes on using the objects.
  */
-static bool is_inherited(const struct ledger *ledger, const struct object *object)
+static bool is_inherited(const struct inventory *inventory, const struct object *object)
 {
-	for (size_t i = 0; i < ledger->process_count; i++) {
-		const struct process *other = ledger->processes[i];
+	for (size_t i = 0; i < inventory->process_count; i++) {
+		const struct process *other = inventory->processes[i];
 
-		if (other->eldest == object->maker->eldest && other->fate == FATE_STOPPED &&
-		    process_sees(other, object))
+		if (other->family_root == object->maker->family_root &&
+		    other->fate == FATE_STOPPED && process_sees(other, object))
 			return true;
 	}
 	return false;
@@ -35,7 +35,7 @@ static void add_leftover(struct leftovers *leftovers, const struct object *objec
 			(struct leftover){ object, object, .grows = grows };
 }
 
-static void find_unreleased(const struct ledger *ledger, const struct objects *made,
+static void find_unreleased(const struct inventory *inventory, const struct objects *made,
 			    struct leftovers *leftovers)
 {
 	for (size_t i = 0; i < made->count; i++) {
@@ -44,7 +44,7 @@ static void find_unreleased(const struct ledger *ledger, const struct objects *m
 		/* A dma-buf or other plain fd may survive exec(), or be closed unseen before it. */
 		if (!object->died &&
 		    (object->maker->fate != FATE_REPLACED || object->thing < THING_DMABUF) &&
-		    !is_inherited(ledger, object))
+		    !is_inherited(inventory, object))
 			add_leftover(leftovers, object, false);
 	}
 }
@@ -187,18 +187,18 @@ static void find_heads(const struct objects *made, struct leftovers *leftovers)
 	}
 }
 
-struct leftovers leftovers_of(const struct ledger *ledger, const struct process *process,
+struct leftovers leftovers_of(const struct inventory *inventory, const struct process *process,
 			      micros end)
 {
-	auto_free struct object **own = xcalloc(process->eldest->object_count, sizeof(*own));
+	auto_free struct object **own = xcalloc(process->family_root->object_count, sizeof(*own));
 	struct objects made = { own, 0 };
 	struct leftovers leftovers = { 0 };
 
-	for (size_t i = 0; i < process->eldest->object_count; i++)
-		if (process->eldest->objects[i]->maker == process)
-			own[made.count++] = process->eldest->objects[i];
+	for (size_t i = 0; i < process->family_root->object_count; i++)
+		if (process->family_root->objects[i]->maker == process)
+			own[made.count++] = process->family_root->objects[i];
 	if (process_has_ended(process))
-		find_unreleased(ledger, &made, &leftovers);
+		find_unreleased(inventory, &made, &leftovers);
 	else if (process->fate != FATE_CRASHED)
 		find_growing(&made, process->ended ? MIN(process->ended, end) : end, &leftovers);
 	drop_default_pds(&leftovers);

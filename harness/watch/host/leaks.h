@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "watch/host/ledger.h"
+#include "watch/host/inventory.h"
 
 struct leftover {
 	const struct object *object;
@@ -26,6 +26,6 @@ struct leftovers {
  * Each head precedes the leftovers that it caused. @end stands in for the end of a process whose
  * own end is unknown.
  */
-struct leftovers leftovers_of(const struct ledger *ledger, const struct process *process,
+struct leftovers leftovers_of(const struct inventory *inventory, const struct process *process,
 			      micros end);
 void leftovers_free(struct leftovers *leftovers);

@@ -18,13 +18,13 @@ struct finding *judging_add_finding(const struct judging *judging, const char *k
 				    const char *blame, struct naming *naming)
 {
 	text_puts(&naming->cause, naming->title.data);
-	return findings_add(&judging->trial->verdict.findings, kind, blame, naming->cause.data,
+	return findings_add(&judging->watched->verdict.findings, kind, blame, naming->cause.data,
 			    naming->title.data);
 }
 
 char *judging_fault_site(const struct judging *judging)
 {
-	const struct point *fired = &judging->trial->fired;
+	const struct watch_point *fired = &judging->watched->fired;
 	const char *within = stack_library_function(stacks_get(judging->stacks, fired->site), true);
 
 	return *fired->allocator ?
@@ -38,7 +38,7 @@ char *judging_fault_site(const struct judging *judging)
  */
 void naming_add_fault(const struct judging *judging, struct naming *naming, bool blames_library)
 {
-	const struct point *fired = &judging->trial->fired;
+	const struct watch_point *fired = &judging->watched->fired;
 	auto_free char *site = judging_fault_site(judging);
 
 	text_printf(&naming->title, " when %s fails", blames_library ? site : fired->op);

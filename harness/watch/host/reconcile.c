@@ -1,13 +1,13 @@
 /*
- * Where the ledger and the kernel differ, the kernel is right. An object that the kernel lacks was
- * released, and one that the ledger lacks was created, by a call that bypassed the wrappers.
+ * Where the inventory and the kernel differ, the kernel is right. An object that the kernel lacks
+ * was released, and one that the inventory lacks was created, by a call that bypassed the wrappers.
  */
-#include "watch/host/ledger.h"
+#include "watch/host/inventory.h"
 #include "watch/host/program.h"
 
 struct comparison {
 	struct process *process;
-	/* The kernel's list, sorted, and for each entry whether the ledger has it too. */
+	/* The kernel's list, sorted, and for each entry whether the inventory has it too. */
 	struct holding *held;
 	bool *matched;
 	size_t count;
@@ -107,24 +107,24 @@ static void add_unseen(const struct comparison *comparison, ptrdiff_t unseen_ids
 		if (!is_reported(process, held, keeps_contexts))
 			continue;
 
-		struct object *object = ledger_add_object(process, held->thing, comparison->now);
+		struct object *object = inventory_add_object(process, held->thing, comparison->now);
 
 		if (held->thing == THING_CONTEXT)
 			SET_TEXT(object->what, "/dev/infiniband/uverbs%u", (unsigned int)held->key);
 	}
 	for (; !process->is_watched && channels > 0; channels--)
-		ledger_add_object(process, THING_COMP_CHANNEL, comparison->now);
+		inventory_add_object(process, THING_COMP_CHANNEL, comparison->now);
 	for (unseen_ids = MIN(unseen_ids, JOB_MOST_HOLDINGS); unseen_ids > 0; unseen_ids--)
-		ledger_add_object(process, THING_ID, comparison->now);
+		inventory_add_object(process, THING_ID, comparison->now);
 }
 
 static void compare(struct comparison *comparison, const struct holdings *holdings)
 {
-	const struct process *process = comparison->process, *eldest = process->eldest;
+	const struct process *process = comparison->process, *family_root = process->family_root;
 	ptrdiff_t unseen_ids = holdings->id_count;
 
-	for (size_t i = 0; i < eldest->object_count; i++) {
-		struct object *object = eldest->objects[i];
+	for (size_t i = 0; i < family_root->object_count; i++) {
+		struct object *object = family_root->objects[i];
 
 		if (object->died)
 			continue;
@@ -140,16 +140,16 @@ static void compare(struct comparison *comparison, const struct holdings *holdin
 		add_unseen(comparison, unseen_ids);
 }
 
-struct process *ledger_reconcile(struct ledger *ledger, const struct holdings *holdings,
-				 size_t count, micros now)
+struct process *inventory_reconcile(struct inventory *inventory, const struct holdings *holdings,
+				    size_t count, micros now)
 {
-	struct process *process = ledger_process(ledger, holdings->pid);
+	struct process *process = inventory_process(inventory, holdings->pid);
 	bool is_known = process && streq(process->program, holdings->program);
 
 	if (is_known && process->fate != FATE_RUNNING)
 		return NULL;
 	if (!is_known)
-		process = ledger_add_unwatched(ledger, holdings->pid, holdings->program, now);
+		process = inventory_add_unwatched(inventory, holdings->pid, holdings->program, now);
 	process->fate = holdings->exiting ? FATE_EXITED : FATE_STOPPED;
 	process->ended = now;
 

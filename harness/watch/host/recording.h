@@ -11,7 +11,7 @@
 
 #include "base/file.h"
 #include "scenario/scenario.h"
-#include "watch/host/ledger.h"
+#include "watch/host/inventory.h"
 
 struct recorded_call {
 	const struct process *process;

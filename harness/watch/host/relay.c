@@ -130,8 +130,8 @@ static void take_frame(struct relay *relay, enum frame_kind kind, const char *by
 	default:
 		break;
 	}
-	if (run->hear)
-		run->hear(run, kind, bytes, length);
+	if (run->on_frame)
+		run->on_frame(run, kind, bytes, length);
 }
 
 /* Returns false if the stream has ended or holds an invalid frame. */

@@ -1,7 +1,7 @@
 /* Builds the shell command that reproduces a watched program's finding. */
 #pragma once
 
-#include "watch/host/trial.h"
+#include "watch/host/watched_run.h"
 
 struct replay {
 	const struct watch *watch;

@@ -60,7 +60,7 @@ void session_set_variable(struct session *session, const char *name, const char 
 	variables->at[at] = xasprintf("%s%s", prefix, value);
 }
 
-/* Puts the folders of the chosen libraries and provider before all others. */
+/* Puts the folders of the chosen rdma-core at the front of LD_LIBRARY_PATH. */
 static void prefer_rdma_core(struct session *session, const char *driver)
 {
 	const struct names *libraries = &session->guest.image.libraries;
@@ -118,7 +118,7 @@ int session_prepare(struct session *session, const struct guest_options *guest_o
 	return 0;
 }
 
-/* From the first job on. Until then a signal ends this program as usual. */
+/* Called at the first job. Until then, a signal ends this program as usual. */
 static int catch_signals(struct session *session, struct error *error)
 {
 	static const int caught[] = { SIGINT, SIGTERM, SIGHUP, SIGWINCH };

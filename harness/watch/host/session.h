@@ -53,7 +53,7 @@ struct run {
 	 * Called for FRAME_STATUS, and for the frames that the session does not handle. May be
 	 * NULL.
 	 */
-	void (*hear)(struct run *run, enum frame_kind kind, const char *bytes, size_t length);
+	void (*on_frame)(struct run *run, enum frame_kind kind, const char *bytes, size_t length);
 
 	struct session *session;
 	bool has_status, timed_out;

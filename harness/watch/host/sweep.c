@@ -8,22 +8,22 @@
 #define SHORTEST_TIMEOUT SECONDS(10)
 
 struct named_point {
-	struct point point;
+	struct watch_point point;
 	/* Such as "ibv_create_cq:setup:2" or "ibv_create_cq/calloc:setup:1". */
 	char name[192];
 	const struct stack *call_stack;
 	size_t met;
 };
 
-struct plan {
+struct named_points {
 	struct named_point *at;
 	size_t count;
 };
 
 /* Returns which process to reach the site this is, from 1; 0 if the point would be a repeat. */
-static uint32_t count_visit(const struct trial *baseline, size_t index)
+static uint32_t count_visit(const struct watched_run *baseline, size_t index)
 {
-	const struct point *point = &baseline->points[index];
+	const struct watch_point *point = &baseline->points[index];
 	uint32_t visit = 1;
 
 	for (size_t i = 0; i < index; i++) {
@@ -59,63 +59,63 @@ static int compare_order(const void *a, const void *b)
 }
 
 /* A point's name has no address, so it stays valid after the program is fixed and rebuilt. */
-static struct plan name_points(const struct trial *baseline)
+static struct named_points name_points(const struct watched_run *baseline)
 {
-	struct plan plan = { 0 };
-	char previous[sizeof(plan.at->name)] = "";
+	struct named_points points = { 0 };
+	char previous[sizeof(points.at->name)] = "";
 
 	for (size_t i = 0; i < baseline->point_count; i++) {
 		struct named_point named = { baseline->points[i], .met = i };
-		const struct point *point = &named.point;
+		const struct watch_point *point = &named.point;
 
 		named.point.visit = count_visit(baseline, i);
 		named.call_stack = stacks_get(&baseline->watch->stacks, point->call_site);
 		SET_TEXT(named.name, "%s%s%s:%s", point->op, *point->allocator ? "/" : "",
 			 point->allocator, stack_caller_name(named.call_stack));
 		if (point->visit)
-			*APPEND(plan.at, plan.count) = named;
+			*APPEND(points.at, points.count) = named;
 	}
-	if (!plan.count)
-		return plan;
-	qsort(plan.at, plan.count, sizeof(*plan.at), compare_points);
-	for (size_t i = 0, number = 0; i < plan.count; i++) {
-		number = streq(previous, plan.at[i].name) ? number + 1 : 1;
-		SET_TEXT(previous, "%s", plan.at[i].name);
-		SET_TEXT(plan.at[i].name, "%s:%zu", previous, number);
+	if (!points.count)
+		return points;
+	qsort(points.at, points.count, sizeof(*points.at), compare_points);
+	for (size_t i = 0, number = 0; i < points.count; i++) {
+		number = streq(previous, points.at[i].name) ? number + 1 : 1;
+		SET_TEXT(previous, "%s", points.at[i].name);
+		SET_TEXT(points.at[i].name, "%s:%zu", previous, number);
 	}
-	qsort(plan.at, plan.count, sizeof(*plan.at), compare_order);
-	return plan;
+	qsort(points.at, points.count, sizeof(*points.at), compare_order);
+	return points;
 }
 
-static int run_point(struct sweep *sweep, const struct point *point, struct trial *trial,
-		     struct error *error)
+static int run_point(struct program_sweep *sweep, const struct watch_point *point,
+		     struct watched_run *watched, struct error *error)
 {
 	struct watch *watch = sweep->baseline->watch;
 	micros longest_pause =
 		MIN(MAX(sweep->baseline->run.longest_idleness, 0), sweep->baseline->run.duration);
 
-	trial->run.plan =
+	watched->run.plan =
 		(struct watch_plan){ .fault_site = point->site, .fault_visit = point->visit };
-	trial->run.quiet_span = 2 * longest_pause + MILLISECONDS(600);
-	trial->run.output = sweep->only ? sweep->output : 0;
-	trial->run.errors = sweep->only ? sweep->errors : 0;
+	watched->run.quiet_span = 2 * longest_pause + MILLISECONDS(600);
+	watched->run.output = sweep->only ? sweep->output : 0;
+	watched->run.errors = sweep->only ? sweep->errors : 0;
 
-	int err = trial_run(trial, watch, sweep->timeout, error);
+	int err = watched_run_execute(watched, watch, sweep->timeout, error);
 
 	if (err)
 		return err;
 	sweep->runs++;
-	trial_judge(trial, sweep->baseline);
+	watched_run_judge(watched, sweep->baseline);
 	/* The kernel prints some warnings only once, so the next run gets a new guest. */
-	if (verdict_blames_kernel(&trial->verdict))
+	if (verdict_blames_kernel(&watched->verdict))
 		guest_stop(&watch->session.guest);
 	return 0;
 }
 
-static bool has_new_finding(const struct trial *trial, const struct findings *met)
+static bool has_new_finding(const struct watched_run *watched, const struct findings *met)
 {
-	for (size_t i = 0; i < trial->verdict.findings.count; i++)
-		if (!findings_find(met, trial->verdict.findings.at[i].id))
+	for (size_t i = 0; i < watched->verdict.findings.count; i++)
+		if (!findings_find(met, watched->verdict.findings.at[i].id))
 			return true;
 	return false;
 }
@@ -125,12 +125,13 @@ static bool has_new_finding(const struct trial *trial, const struct findings *me
  * idles for much longer than the fault-free run ever did. That does not prove a hang: a new finding
  * must come back in a second run, which gets the whole timeout.
  */
-static int try_point(struct sweep *sweep, const struct named_point *named, struct findings *met,
-		     struct error *error)
+static int try_point(struct program_sweep *sweep, const struct named_point *named,
+		     struct findings *met, struct error *error)
 {
 	const struct watch *watch = sweep->baseline->watch;
-	auto_trial first = { .run.flags = sweep->only || watch->time ? 0 : JOB_STOP_IF_QUIET },
-		   second = { 0 };
+	auto_watched_run first = { .run.flags =
+					   sweep->only || watch->time ? 0 : JOB_STOP_IF_QUIET },
+			 second = { 0 };
 	int err = run_point(sweep, &named->point, &first, error);
 
 	/* The program's threads and processes race, so --fail tries again if nothing shows. */
@@ -138,8 +139,8 @@ static int try_point(struct sweep *sweep, const struct named_point *named, struc
 			  !watch->session.interrupted && !has_new_finding(&first, met);
 	     run++) {
 		notice("nothing was found; run %d of %d", run, REPLAY_RUNS);
-		trial_free(&first);
-		first = (struct trial){ 0 };
+		watched_run_free(&first);
+		first = (struct watched_run){ 0 };
 		err = run_point(sweep, &named->point, &first, error);
 	}
 	sweep->unfired += !err && !first.fired.process && !watch->session.interrupted;
@@ -149,7 +150,7 @@ static int try_point(struct sweep *sweep, const struct named_point *named, struc
 		err = run_point(sweep, &named->point, &second, error);
 	/* The first run was only slow, and was cut short before the error path ended. Redo it. */
 	if (!err && first.run.timed_out && !sweep->only && !second.run.timed_out) {
-		trial_free(&first);
+		watched_run_free(&first);
 		err = run_point(sweep, &named->point, &first, error);
 	}
 	if (err || watch->session.interrupted)
@@ -169,40 +170,41 @@ static int try_point(struct sweep *sweep, const struct named_point *named, struc
 	return 0;
 }
 
-static void show_progress(const struct plan *plan, size_t done)
+static void show_progress(const struct named_points *points, size_t done)
 {
 	if (!isatty(STDERR_FILENO))
 		return;
 	fputs("\r\033[K", stderr);
-	if (done < plan->count)
-		print_plain(stderr, "%zu of %zu: %.60s", done + 1, plan->count,
-			    plan->at[done].name);
+	if (done < points->count)
+		print_plain(stderr, "%zu of %zu: %.60s", done + 1, points->count,
+			    points->at[done].name);
 }
 
 /* A partial name, such as "ibv_alloc_pd" or "ibv_alloc_pd:setup", selects the first match. */
-static void keep_only(struct sweep *sweep, struct plan *plan)
+static void keep_only(struct program_sweep *sweep, struct named_points *points)
 {
 	struct suggestion suggestion = { .typed = sweep->only };
 	auto_free char *prefix = xasprintf("%s:", sweep->only);
 
-	for (size_t i = 0; i < plan->count; i++) {
-		if (streq(plan->at[i].name, sweep->only) || starts_with(plan->at[i].name, prefix)) {
-			plan->at[0] = plan->at[i];
-			plan->count = 1;
+	for (size_t i = 0; i < points->count; i++) {
+		if (streq(points->at[i].name, sweep->only) ||
+		    starts_with(points->at[i].name, prefix)) {
+			points->at[0] = points->at[i];
+			points->count = 1;
 			return;
 		}
-		suggestion_offer(&suggestion, plan->at[i].name);
+		suggestion_offer(&suggestion, points->at[i].name);
 	}
 	SET_TEXT(sweep->untested, "the program came by no point '%s'%s", sweep->only,
 		 suggestion_hint(&suggestion));
-	plan->count = 0;
+	points->count = 0;
 }
 
-int sweep_program(struct sweep *sweep, struct error *error)
+int sweep_program(struct program_sweep *sweep, struct error *error)
 {
-	const struct trial *baseline = sweep->baseline;
+	const struct watched_run *baseline = sweep->baseline;
 	const struct watch *watch = baseline->watch;
-	struct plan plan = name_points(baseline);
+	struct named_points points = name_points(baseline);
 	auto_findings met = { 0 };
 	size_t done = 0;
 	int err = 0;
@@ -212,26 +214,26 @@ int sweep_program(struct sweep *sweep, struct error *error)
 		sweep->timeout =
 			MAX(SHORTEST_TIMEOUT, SECONDS(4 * baseline->run.duration / SECONDS(1) + 1));
 	if (sweep->only)
-		keep_only(sweep, &plan);
-	else if (!plan.count)
+		keep_only(sweep, &points);
+	else if (!points.count)
 		SET_TEXT(sweep->untested, "no call to rdma-core was seen, so none could be failed");
 	else
-		notice("failing %zu calls and allocations, one at a time", plan.count);
-	sweep->point_count = plan.count;
+		notice("failing %zu calls and allocations, one at a time", points.count);
+	sweep->point_count = points.count;
 	for (size_t i = 0; i < baseline->verdict.findings.count; i++)
 		findings_add_copy(&met, &baseline->verdict.findings.at[i]);
-	for (; !err && done < plan.count && !watch->session.interrupted; done++) {
+	for (; !err && done < points.count && !watch->session.interrupted; done++) {
 		if (!sweep->only)
-			show_progress(&plan, done);
-		err = try_point(sweep, &plan.at[done], &met, error);
+			show_progress(&points, done);
+		err = try_point(sweep, &points.at[done], &met, error);
 	}
-	show_progress(&plan, plan.count);
+	show_progress(&points, points.count);
 	if (watch->session.interrupted)
 		SET_TEXT(sweep->untested, "interrupted at fault point %zu of %zu", done,
-			 plan.count);
-	else if (plan.count && sweep->unfired == plan.count)
+			 points.count);
+	else if (points.count && sweep->unfired == points.count)
 		SET_TEXT(sweep->untested,
 			 "no fault fired: the program takes another path each time");
-	free(plan.at);
+	free(points.at);
 	return err;
 }

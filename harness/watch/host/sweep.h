@@ -1,17 +1,17 @@
 /* Fails, one at a time, each call and allocation that a program's fault-free run reached. */
 #pragma once
 
-#include "watch/host/trial.h"
+#include "watch/host/watched_run.h"
 
-struct sweep {
+struct program_sweep {
 	/* Set by the caller. The baseline has listed its points, and has been judged. */
-	const struct trial *baseline;
+	const struct watched_run *baseline;
 	/* The name of the only point to fail, with the program's output shown; NULL for all. */
 	const char *only;
 	int output, errors;
 	/* Called for each new finding. @point is the name to give to --fail to reproduce it. */
-	void (*found)(struct sweep *sweep, struct finding *finding, const struct trial *trial,
-		      const char *point);
+	void (*found)(struct program_sweep *sweep, struct finding *finding,
+		      const struct watched_run *watched, const char *point);
 
 	size_t point_count, runs, unfired;
 	/* How long a run was given before it counted as a hang. */
@@ -21,7 +21,7 @@ struct sweep {
 };
 
 /* Fails only if nothing could be run. */
-int sweep_program(struct sweep *sweep, struct error *error);
+int sweep_program(struct program_sweep *sweep, struct error *error);
 
 /*
  * A finding is confirmed when it comes back in a second run; a kernel report is confirmed at once.

@@ -37,8 +37,9 @@ struct process {
 	/* The process that forked this one, or NULL, and the clock at the fork. */
 	struct process *parent;
 	uint64_t forked_at;
-	/* Forks share objects, so the oldest ancestor, @eldest, holds the list for all of them. */
-	struct process *eldest;
+	/* Forks share objects, so the oldest ancestor, @family_root, holds the list for all of
+	 * them. */
+	struct process *family_root;
 	struct object **objects;
 	size_t object_count;
 };
@@ -66,7 +67,7 @@ struct object {
 };
 
 /* Starts as { 0 }. */
-struct ledger {
+struct inventory {
 	struct process **processes;
 	size_t process_count;
 	/* A tsearch() tree of the latest object for each maker, thing and handle. */
@@ -74,18 +75,18 @@ struct ledger {
 };
 
 /* Applies one event. Returns the process that sent it, or NULL if the event is to be ignored. */
-struct process *ledger_enter(struct ledger *ledger, const struct event *event, micros now);
+struct process *inventory_enter(struct inventory *inventory, const struct event *event, micros now);
 /* Corrects the objects from the kernel's own list, @holdings, which has @count entries. */
-struct process *ledger_reconcile(struct ledger *ledger, const struct holdings *holdings,
-				 size_t count, micros now);
-void ledger_free(struct ledger *ledger);
+struct process *inventory_reconcile(struct inventory *inventory, const struct holdings *holdings,
+				    size_t count, micros now);
+void inventory_free(struct inventory *inventory);
 
 /* The latest process with this pid, or NULL. */
-struct process *ledger_process(const struct ledger *ledger, int32_t pid);
+struct process *inventory_process(const struct inventory *inventory, int32_t pid);
 /* Adds a process that runs @program without the preloaded library. */
-struct process *ledger_add_unwatched(struct ledger *ledger, int32_t pid, const char *program,
-				     micros now);
-struct object *ledger_add_object(struct process *maker, enum thing thing, micros now);
+struct process *inventory_add_unwatched(struct inventory *inventory, int32_t pid,
+					const char *program, micros now);
+struct object *inventory_add_object(struct process *maker, enum thing thing, micros now);
 /* Whether @process made @object, or inherited it through fork(). */
 bool process_sees(const struct process *process, const struct object *object);
 

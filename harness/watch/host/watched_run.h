@@ -1,7 +1,7 @@
 /* One run of a watched program, with or without a fault, and everything observed in it. */
 #pragma once
 
-#include "watch/host/ledger.h"
+#include "watch/host/inventory.h"
 #include "watch/host/recording.h"
 #include "watch/host/session.h"
 #include "watch/host/stacks.h"
@@ -17,7 +17,7 @@ struct watch {
 };
 
 /* A fault point: a call into rdma-core, or an allocation inside one. */
-struct point {
+struct watch_point {
 	/* The function that the program called, and the allocator; "" if the call itself fails. */
 	char op[32], allocator[20];
 	uint64_t call_site, site;
@@ -28,16 +28,16 @@ struct point {
 	uint64_t call;
 };
 
-struct trial {
+struct watched_run {
 	/* This member must be first: the frame handler casts it to the whole struct. */
 	struct run run;
 	struct watch *watch;
-	struct ledger ledger;
+	struct inventory inventory;
 	/* The points that the run reached, if plan.list_points is set. */
-	struct point *points;
+	struct watch_point *points;
 	size_t point_count;
 	/* The point that was failed. Its process is NULL if the fault did not fire. */
-	struct point fired;
+	struct watch_point fired;
 	/* False if the library recovered from the fault, or the call has not returned. */
 	bool call_failed;
 	struct recording recording;
@@ -51,17 +51,18 @@ struct trial {
 	struct verdict verdict;
 };
 
-#define auto_trial AUTO(trial_free) struct trial
+#define auto_watched_run AUTO(watched_run_free) struct watched_run
 
 /* Set run.plan, run.flags and the outputs first. Fails only if nothing could be run. */
-int trial_run(struct trial *trial, struct watch *watch, micros timeout, struct error *error);
+int watched_run_execute(struct watched_run *watched, struct watch *watch, micros timeout,
+			struct error *error);
 /*
  * Fills in the verdict, leaving out what the fault-free run @baseline showed too, if one is given.
  */
-void trial_judge(struct trial *trial, const struct trial *baseline);
-void trial_free(struct trial *trial);
+void watched_run_judge(struct watched_run *watched, const struct watched_run *baseline);
+void watched_run_free(struct watched_run *watched);
 
-static inline bool trial_hung(const struct trial *trial)
+static inline bool watched_run_hung(const struct watched_run *watched)
 {
-	return trial->run.timed_out && trial->must_end;
+	return watched->run.timed_out && watched->must_end;
 }

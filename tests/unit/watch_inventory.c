@@ -1,4 +1,4 @@
-/* The ledger of 'watch', on orders of events that a guest gives only by chance. */
+/* The inventory of 'watch', on orders of events that a guest gives only by chance. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -14,7 +14,7 @@
 #define END SECONDS(9)
 
 struct story {
-	struct ledger ledger;
+	struct inventory inventory;
 	uint64_t clock;
 	micros now;
 };
@@ -27,7 +27,7 @@ static void tell(struct story *story, struct event_head head)
 	head.clock = ++story->clock;
 	event.head = head;
 	SET_TEXT(event.text, "%s", head.kind == EVENT_LOADED ? "/program" : "");
-	ledger_enter(&story->ledger, &event, ++story->now);
+	inventory_enter(&story->inventory, &event, ++story->now);
 }
 
 static void tell_mr(struct story *story, enum event_kind kind, int32_t pid, uint64_t address,
@@ -48,7 +48,7 @@ static void end_process(struct story *story, int32_t pid, bool exiting)
 		.pid = pid, .exiting = exiting, .id_count = -1, .program = "/program"
 	};
 
-	ledger_reconcile(&story->ledger, &nothing, 0, END);
+	inventory_reconcile(&story->inventory, &nothing, 0, END);
 }
 
 static struct story begin(void)
@@ -63,13 +63,13 @@ static size_t leaks_at_end(struct story *story)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < story->ledger.process_count; i++) {
+	for (size_t i = 0; i < story->inventory.process_count; i++) {
 		auto_leftovers leftovers =
-			leftovers_of(&story->ledger, story->ledger.processes[i], END);
+			leftovers_of(&story->inventory, story->inventory.processes[i], END);
 
 		count += leftovers.count;
 	}
-	ledger_free(&story->ledger);
+	inventory_free(&story->inventory);
 	return count;
 }
 
@@ -138,7 +138,7 @@ static void a_working_set_is_not_growth_but_a_leak_within_it_is(void **state MAY
 	}
 }
 
-static void any_events_at_all_leave_the_ledger_sound(void **state MAYBE_UNUSED)
+static void any_events_at_all_leave_the_inventory_sound(void **state MAYBE_UNUSED)
 {
 	struct rng rng = { .seed = 1 };
 	struct story story = begin();
@@ -167,7 +167,7 @@ int main(void)
 		cmocka_unit_test(a_release_that_is_told_late_spares_the_next_object_at_its_address),
 		cmocka_unit_test(a_daemon_carries_on_with_its_parents_objects),
 		cmocka_unit_test(a_working_set_is_not_growth_but_a_leak_within_it_is),
-		cmocka_unit_test(any_events_at_all_leave_the_ledger_sound),
+		cmocka_unit_test(any_events_at_all_leave_the_inventory_sound),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
