@@ -16,7 +16,7 @@ installed_functions() {
 	done
 }
 
-# names COLUMN: the names in that column of the table rows on standard input that say something.
+# names COLUMN: prints the names in that column, for the rows on standard input that are filled in.
 names() {
 	# shellcheck disable=SC2016 # The backquotes are Markdown's.
 	awk -F'|' -v column="$1" '/^\| `/ && $3 ~ /[a-z]/ { print $(column + 1) }' |

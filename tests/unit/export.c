@@ -122,7 +122,7 @@ static size_t add_op(struct scenario *scenario, size_t op, struct rng *rng)
 	return scenario->count - 1;
 }
 
-/* Alone, so that no other op's headers or helpers can stand in for its own. */
+/* Each op is built alone, so that another op's headers cannot hide a missing one. */
 static void every_op_builds_alone(void **state MAYBE_UNUSED)
 {
 	for (size_t op = 0; op < op_count(); op++) {
@@ -289,7 +289,7 @@ static void helpers_of_one_name_and_mutual_recursion_are_copied(void **state MAY
 	assert_builds(source.data, "gcc", "-Wno-unused-variable");
 }
 
-/* A guest in which the scenario leaks a descriptor, and programs end as they are told to. */
+/* A fake guest in which the scenario leaks a descriptor, and programs exit as the test says. */
 struct stage {
 	struct runner runner;
 	struct program_runner programs;
