@@ -13,6 +13,7 @@ include(cmake/Trampolines.cmake)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HOST REQUIRED IMPORTED_TARGET jansson libarchive libdw libelf libpcre2-8 libxxhash)
 pkg_check_modules(GUEST REQUIRED IMPORTED_TARGET libbpf libfiu libtraceevent libxxhash)
+pkg_check_modules(COMMON REQUIRED IMPORTED_TARGET libkmod)
 find_library(ZYDIS Zydis REQUIRED)
 file(GLOB libfuzzer_folders /usr/lib/llvm-*/lib/clang/*/lib/linux)
 find_library(LIBFUZZER clang_rt.fuzzer_no_main-x86_64 PATHS ${libfuzzer_folders} REQUIRED)
@@ -24,6 +25,7 @@ include_directories(harness .)
 # Object libraries, because ops, oracles and commands register themselves through the linker.
 find_sources(common_sources harness/base harness/scenario harness/wire)
 add_library(common OBJECT ${common_sources})
+target_link_libraries(common PUBLIC PkgConfig::COMMON)
 
 # An op's body calls rdma-core as any program would, so it is held to ordinary warnings.
 # The host takes only the rows, and the optimizer drops the bodies.

@@ -7,9 +7,9 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034
 RUN_PACKAGES=(
 	binutils cmake g++ gcc ibverbs-providers libarchive-dev libbpf-dev libclang-rt-dev
-	libdw-dev libelf-dev libfiu-dev libibverbs-dev libjansson-dev libpcre2-dev librdmacm-dev
-	libtraceevent-dev libxxhash-dev libzydis-dev ninja-build pkgconf qemu-system-x86 scdoc
-	xz-utils
+	libdw-dev libelf-dev libfiu-dev libibverbs-dev libjansson-dev libkmod-dev libpcre2-dev
+	librdmacm-dev libtraceevent-dev libxxhash-dev libzydis-dev ninja-build pkgconf
+	qemu-system-x86 scdoc
 )
 # What 'kernel build' needs.
 KERNEL_PACKAGES=(bc bison dwarves flex kmod libelf-dev libssl-dev make patch)

@@ -12,14 +12,17 @@
 enum {
 	OPTION_SOURCE = 256,
 	OPTION_PATCH,
+	OPTION_CONFIG,
 	OPTION_PROFILE,
 	OPTION_JSON,
 };
 
 static const struct argp_option options[] = {
 	{ "source", OPTION_SOURCE, "DIR|TARBALL", 0,
-	  "The Linux source, which is left untouched (default: the distribution's newest)", 0 },
+	  "The Linux source, which is left untouched (default: Debian's newest)", 0 },
 	{ "patch", OPTION_PATCH, "FILE", 0, "Apply as with 'patch -p1'; may be repeated", 0 },
+	{ "config", OPTION_CONFIG, "FILE", 0,
+	  "Lines of a .config that override the profile's; may be repeated", 0 },
 	{ "profile", OPTION_PROFILE, "fast|debug", 0,
 	  "fast (default): coverage and allocation faults; debug: also KASAN, kmemleak and lockdep",
 	  0 },
@@ -56,6 +59,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	case OPTION_PATCH:
 		names_add(&request->patches, value);
 		return 0;
+	case OPTION_CONFIG:
+		names_add(&request->configs, value);
+		return 0;
 	case OPTION_PROFILE:
 		request->profile = parse_profile(state, value);
 		return 0;
@@ -78,8 +84,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		argp_error(state, "name an action: 'build' or 'source'");
 		return 0;
 	case ARGP_KEY_END:
-		if (arguments->source_only && (request->output || request->patches.count))
-			argp_error(state, "'source' writes no folder and applies no patch");
+		if (arguments->source_only &&
+		    (request->output || request->patches.count || request->configs.count))
+			argp_error(state, "'source' writes no folder and takes no patch or config");
 		if (!arguments->source_only && (!request->output || !*request->output))
 			argp_error(state, "name the folder to write with -o DIR");
 		return 0;
@@ -94,6 +101,7 @@ static const struct argp parser = {
 	.args_doc = "build -o DIR\nsource",
 	.doc = "Builds a small guest kernel with RDMA coverage and allocation faults. "
 	       "The first build takes minutes; later ones compile only what changed. "
+	       "CC and LLVM in the environment choose the compiler. "
 	       "'source' only prints the folder of the unpacked source, to write patches against.\v"
 	       "Example:\n"
 	       "  rxefuzz kernel build --source ~/linux --patch fix.patch -o fixed\n"
@@ -150,6 +158,7 @@ static int run_kernel(int argc, char **argv)
 					  build(&arguments, &error);
 
 	names_free(&arguments.request.patches);
+	names_free(&arguments.request.configs);
 	if (err)
 		return command_fail(err == -EINVAL ? EXIT_USAGE : EXIT_UNTESTED, &error);
 	return EXIT_CLEAN;

@@ -14,6 +14,8 @@ guest_files() {
 test_the_fast_kernel_has_all_that_a_guest_needs() {
 	rxefuzz 0 kernel build --json -o kernel
 	json '.profile == "fast" and .patches == [] and .probe > 0'
+	json '.not_compiled | index("drivers/infiniband/core/security.c") and
+		(index("drivers/infiniband/core/cma.c") | not)'
 	local modules module
 	modules=kernel/lib/modules/$(jq -r .release out)
 	[ -s kernel/vmlinuz ]

@@ -35,6 +35,7 @@ static const struct {
 	{ "debug-objects", "ODEBUG: free active in demo_odebug\n" },
 	{ "gid-leak", "GID reference leak in gid_table_release_one\n" },
 	{ "hung-task", "task hung in _destroy_id\n" },
+	{ "inlined-oops", "!NULL pointer dereference in rxe_invalidate_mw\n" },
 	{ "kasan", "KASAN: slab-use-after-free Read in provoke_use_after_free\n" },
 	{ "list-corruption", "list corruption in demo_list\n" },
 	{ "lock-order", "possible deadlock in provoke_lock_order\n" },
@@ -47,6 +48,7 @@ static const struct {
 	{ "refcount", "refcount: underflow in demo_refcount\n" },
 	{ "slab-cache", "slab cache still has objects in demo_cache\n" },
 	{ "sleep-in-atomic", "sleeping in atomic context in demo_sleep\n" },
+	{ "warning-7.3", "WARNING in provoke_warning\n" },
 	{ "warning-outside-rdma", "WARNING in provoke_warning\n" },
 	{ "warning-then-oops",
 	  "WARNING in __rxe_cleanup\n!NULL pointer dereference in destroy_con_cq_qp\n" },
@@ -114,6 +116,54 @@ static void a_stuck_device_and_a_stuck_cpu_are_reports(void **state MAYBE_UNUSED
 	expect_titles("watchdog: BUG: soft lockup - CPU#0 stuck for 22s! [a:1]\n"
 		      "RIP: 0010:spinner+0x1/0x9 [siw]\n",
 		      "soft lockup in spinner\n");
+}
+
+#define STACK "Call Trace:\n <TASK>\n guilty+0x1/0x9 [ib_cm]\n </TASK>\n"
+
+/* Each opening is as the kernel's source formats it. */
+static void rarer_reports_are_found_too(void **state MAYBE_UNUSED)
+{
+	static const char *const cases[][2] = {
+		{ "INFO: task a:1 blocked in I/O wait for more than 9 seconds.\n" STACK,
+		  "task hung in guilty\n" },
+		{ "cm_destroy_id_wait_timeout: cm_id=00000000c0ffee00 timed out. state 5 -> 0, refcnt=1\n",
+		  "cm_id is still referenced when destroyed\n" },
+		{ "infiniband rxe0: BUG: RESTRACK detected leak of resources\n",
+		  "restrack resource leak\n" },
+		{ "softirq: huh, entered softirq 3 NET_RX 00000000c0ffee00 with preempt_count 00000100, exited with 00000101?\n",
+		  "softirq changed the preempt count\n" },
+		{ "kobject: kobject (00000000c0ffee00): tried to init an initialized object, something is seriously wrong.\n" STACK,
+		  "kobject initialized twice in guilty\n" },
+		{ "WARNING: at guilty+0x1/0x9 [siw], CPU#0: a/1\n", "WARNING in guilty\n" },
+		{ "WARNING: bad contention detected!\n" STACK,
+		  "lockdep: bad contention in guilty\n" },
+		{ "watchdog: CPU0: Watchdog detected hard LOCKUP on cpu 0\n" STACK,
+		  "hard lockup in guilty\n" },
+		{ "BUG: KFENCE: use-after-free read in guilty+0x1/0x9 [siw]\n\n guilty+0x1/0x9 [siw]\n",
+		  "KFENCE: use-after-free read in guilty\n" },
+		{ "BUG: KMSAN: uninit-value in guilty+0x1/0x9 [siw]\n" STACK,
+		  "KMSAN: uninit-value in guilty\n" },
+		{ "BUG: KCSAN: data-race in guilty [siw] / other [siw]\n" STACK,
+		  "KCSAN: data-race in guilty\n" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		expect_titles(cases[i][0], cases[i][1]);
+}
+
+static void the_stack_leaves_out_who_allocated_the_memory(void **state MAYBE_UNUSED)
+{
+	struct kernel_report report;
+	size_t offset = 0;
+
+	assert_true(kernel_report_next(
+		"BUG: KASAN: double-free in inner+0x1/0x9 [siw]\n <TASK>\n"
+		" kfree+0x1/0x9\n inner+0x1/0x9 [siw]\n ? guess+0x1/0x9 [siw]\n outer+0x1/0x9 [ib_core]\n </TASK>\n"
+		"Allocated by task 1:\n owner+0x1/0x9 [siw]\n",
+		&offset, &report));
+	assert_int_equal(report.depth, 2);
+	assert_string_equal(report.stack[0], "inner");
+	assert_string_equal(report.stack[1], "outer");
 }
 
 #define INTERRUPTED                                                                                 \
@@ -189,6 +239,8 @@ int main(void)
 		cmocka_unit_test(prefixes_and_line_ends_do_not_matter),
 		cmocka_unit_test(ordinary_errors_are_no_report),
 		cmocka_unit_test(a_stuck_device_and_a_stuck_cpu_are_reports),
+		cmocka_unit_test(rarer_reports_are_found_too),
+		cmocka_unit_test(the_stack_leaves_out_who_allocated_the_memory),
 		cmocka_unit_test(interrupted_code_is_guilty_only_of_a_stall),
 		cmocka_unit_test(neighbours_stay_apart),
 		cmocka_unit_test(a_report_that_was_cut_short_does_not_swallow_the_next),

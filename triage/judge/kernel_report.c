@@ -49,31 +49,46 @@ static const struct format {
 	{ "^ODEBUG: ([a-z_]+ (?:not )?[a-z]+) \\(", "ODEBUG: ", NULL, MESSAGE, PLAIN },
 	{ "^unregister_netdevice: waiting for ", "netdevice reference leak", NULL, MESSAGE, PLAIN },
 	{ "^(?:infiniband \\S+: )?GID entry ref leak", "GID reference leak", NULL, MESSAGE, PLAIN },
+	{ "^(?:ib_cm: )?cm_destroy_id_wait_timeout: ", "cm_id is still referenced when destroyed",
+	  NULL, MESSAGE, PLAIN },
+	{ "^infiniband \\S+: BUG: RESTRACK detected leak", "restrack resource leak", NULL, MESSAGE,
+	  PLAIN },
+	{ "^(?:softirq: )?huh, entered softirq ", "softirq changed the preempt count", NULL,
+	  MESSAGE, PLAIN },
+	{ "^kobject:? .*tried to init an initialized object", "kobject initialized twice",
+	  END_OF_STACK, HEADING, PLAIN },
 	{ "^kmem_cache_destroy \\S+ Slab cache still has objects", "slab cache still has objects",
 	  NULL, MESSAGE, PLAIN },
 	{ "^BUG \\S+ \\(.*\\): Objects remaining", "slab cache still has objects", END_OF_STACK,
 	  HEADING, WARNS },
 	{ "^BUG \\S+ \\(.*\\): " WORDS, "slab: ", END_OF_STACK, HEADING, WARNS },
 
-	{ "^WARNING: (?:CPU: \\d+ PID: \\d+ at |\\S+ at .*CPU#\\d)", "WARNING", END_OF_TRACE,
+	{ "^WARNING: (?:CPU: \\d+ PID: \\d+ at |(?:\\S+ )?at .*CPU#\\d)", "WARNING", END_OF_TRACE,
 	  HEADING, PLAIN },
 	{ "^WARNING: possible (?:circular|recursive|irq lock inversion)", "possible deadlock",
 	  END_OF_STACK, HEADING, PLAIN },
 	{ "^WARNING: \\S+-safe -> \\S+-unsafe lock order", "possible deadlock", END_OF_STACK,
 	  HEADING, PLAIN },
 	{ "^WARNING: (inconsistent lock state|bad unlock balance|held lock freed|"
-	  "suspicious RCU usage|lock held when returning|Nested lock was not taken)",
+	  "suspicious RCU usage|lock held when returning|Nested lock was not taken|"
+	  "bad contention|chain_key collision)",
 	  "lockdep: ", END_OF_STACK, HEADING, PLAIN },
 	{ "^WARNING: .* (still has locks held)", "lockdep: ", END_OF_STACK, HEADING, PLAIN },
 	{ "^\\[ BUG: (Invalid wait context)", "lockdep: ", END_OF_STACK, HEADING, PLAIN },
 	{ "^INFO: trying to register (non-static key)", "lockdep: ", END_OF_STACK, HEADING, PLAIN },
 
-	{ "^INFO: task .* blocked for more than", "task hung", END_OF_STACK, HEADING, PLAIN },
+	{ "^INFO: task .* blocked (?:in I/O wait )?for more than", "task hung", END_OF_STACK,
+	  HEADING, PLAIN },
 	{ "^(?:watchdog: )?BUG: soft lockup", "soft lockup", END_OF_STACK, HEADING, STALLS },
+	{ "^(?:(?:NMI )?watchdog: )?(?:CPU\\d+: )?Watchdog detected hard LOCKUP", "hard lockup",
+	  END_OF_STACK, HEADING, STALLS },
 	{ "^(?:rcu: )?INFO: rcu_\\w+ (?:self-)?detected (?:expedited )?stall", "RCU stall",
 	  END_OF_STACK, HEADING, STALLS },
 
 	{ "^BUG: KASAN: ([a-z-]+)", "KASAN: ", "^={20}", HEADING, CORRUPTS },
+	{ "^BUG: KFENCE: ([a-z -]+?) in ", "KFENCE: ", "^={20}", HEADING, CORRUPTS },
+	{ "^BUG: KMSAN: ([a-z-]+)", "KMSAN: ", "^={20}", HEADING, PLAIN },
+	{ "^BUG: KCSAN: ([a-z-]+)", "KCSAN: ", "^={20}", HEADING, PLAIN },
 	{ "^UBSAN: ([a-z-]+)", "UBSAN: ", END_OF_STACK, HEADING, PLAIN },
 	{ "^BUG: (?:sleeping function called|scheduling while atomic)",
 	  "sleeping in atomic context", END_OF_STACK, HEADING, PLAIN },
@@ -118,10 +133,11 @@ static const char *const patterns[PATTERNS] = {
 	[FRAME] = "^(?: *|RIP: \\w+:|WARNING: .*? |BUG: KASAN: .*? )([A-Za-z_]\\w*)[\\w.]*"
 		  "\\+0x[0-9a-f]+/0x[0-9a-f]+(?: \\[(\\w+))?",
 	[INLINED] = " in (\\w+), inlined at ",
-	[STACK_END] = "^(?: *</TASK>|(?:Allocated|Freed) by task|ref_tracker: |leaked reference)",
+	[STACK_END] = "^(?: *</TASK>|(?i:allocated|freed) by task|ref_tracker: |leaked reference)",
 	[ACCESS] = "^(Read|Write) of size",
 	[TRACKER] = "^(?:ref_tracker: |leaked reference)",
-	[FURTHER_STACK] = "^(?:rcu: Stack dump|rcu: \\w+ kthread|Sending NMI)",
+	[FURTHER_STACK] =
+		"^(?:rcu: Stack dump|rcu: \\w+ kthread|Sending NMI|INFO: task .* blocked on )",
 	[INTERRUPT] = "^ *asm_(?:sysvec_|common_interrupt)",
 	[CONSEQUENCE] = "panic_on_|hung_task|softlockup|RCU Stall|Fatal exception",
 	[RDMA_MODULE] = "^(?:(?:ib|iw|rdma|rtrs|rnbd)_|siw$)",
@@ -278,7 +294,7 @@ static size_t find_start(struct parser *parser, size_t from, const struct line *
 	return opening->start;
 }
 
-/* Whether @line, which opens a report of the format @next, rather goes on with @format's. */
+/* Whether @line, which could open a report of the format @next, continues the current one. */
 static bool is_nested(struct parser *parser, const struct format *format, size_t from,
 		      const struct format *next, const struct line *line)
 {

@@ -1,3 +1,4 @@
+#include "base/names.h"
 #include "triage/report/figures.h"
 #include "triage/report/markup.h"
 
@@ -110,6 +111,26 @@ static size_t add_file(const struct row *rows, size_t count, struct text *out)
 	return end;
 }
 
+/* The modules of one folder each list all of that folder's files. */
+static void add_not_compiled(const json_t *units, struct text *out)
+{
+	auto_names files = { 0 };
+	json_t *unit, *file;
+	size_t i, k;
+
+	json_array_foreach(units, i, unit)
+		json_array_foreach(json_object_get(unit, "not_compiled"), k, file)
+			if (json_is_string(file) && !names_contain(&files, json_string_value(file)))
+				names_add(&files, json_string_value(file));
+	if (!files.count)
+		return;
+	text_puts(out, "<h3>Not compiled</h3><p>The kernel's configuration left these files out, "
+		       "so they are untested.</p><ul id=\"not-compiled\">\n");
+	for (i = 0; i < files.count; i++)
+		markup_printf(out, "<li>%s\n", files.at[i]);
+	text_puts(out, "</ul>\n");
+}
+
 void figure_coverage(const json_t *units, struct text *out)
 {
 	auto_free struct row *rows = NULL;
@@ -127,5 +148,6 @@ void figure_coverage(const json_t *units, struct text *out)
 	qsort(rows, count, sizeof(*rows), by_file);
 	for (i = 0; i < count;)
 		i += add_file(rows + i, count - i, out);
+	add_not_compiled(units, out);
 	text_puts(out, "</section>\n");
 }

@@ -18,6 +18,7 @@ static void build_free(struct build *build)
 	free(build->workspace);
 	free(build->tree);
 	free(build->objects);
+	settings_free(&build->settings);
 	close_indirect(&build->lock);
 }
 
@@ -55,13 +56,14 @@ static int lock_workspace(struct build *build, struct error *error)
 
 static int open_workspace(struct build *build, struct error *error)
 {
+	auto_free char *compiler = compiler_tag();
 	int err = source_find(build, error);
 
 	if (err)
 		return err;
 	build->tree = xasprintf("%s/tree", build->workspace);
-	build->objects = xasprintf("%s/" OBJECTS_PREFIX "%s", build->tree,
-				   kbuild_profile_name(build->request->profile));
+	build->objects = xasprintf("%s/" OBJECTS_PREFIX "%s%s", build->tree,
+				   kbuild_profile_name(build->request->profile), compiler);
 	return dir_make(build->objects, error) ?: lock_workspace(build, error);
 }
 
@@ -77,6 +79,7 @@ int kbuild_run(const struct kbuild_request *request, struct error *error)
 	AUTO(build_free) struct build build = { .request = request, .lock = -1 };
 	int err = check_patches(&request->patches, error);
 
+	err = err ?: config_read(&build, error);
 	err = err ?: tools_check(error);
 	err = err ?: output_choose(&build, error);
 	err = err ?: open_workspace(&build, error);

@@ -15,6 +15,8 @@ struct kbuild_request {
 	/* A tree or a tarball; NULL for the distribution's source package. */
 	const char *source;
 	struct names patches;
+	/* Files with lines of a .config, which override the profile. The last one wins. */
+	struct names configs;
 	enum kbuild_profile profile;
 	unsigned int jobs;
 	const char *output;

@@ -221,34 +221,12 @@ void kernel_free(struct kernel *kernel)
 	text_free(&kernel->config);
 }
 
-char *kernel_module_name(const char *path)
-{
-	const char *file = basename(path);
-	char *name = xasprintf("%.*s", (int)strcspn(file, "."), file);
-
-	for (char *dash = name; (dash = strchr(dash, '-'));)
-		*dash = '_';
-	return name;
-}
-
-const char *kernel_module(const struct kernel *kernel, const char *name)
-{
-	auto_free char *wanted = kernel_module_name(name);
-
-	for (size_t i = 0; i < kernel->modules.count; i++) {
-		auto_free char *found = kernel_module_name(kernel->modules.at[i]);
-
-		if (streq(found, wanted))
-			return kernel->modules.at[i];
-	}
-	return NULL;
-}
-
 bool kernel_has_option(const struct kernel *kernel, const char *option)
 {
 	auto_free char *line = xasprintf("\n%s=y\n", option);
+	const char *config = text_str(&kernel->config);
 
-	return strstr(text_str(&kernel->config), line);
+	return starts_with(config, line + 1) || strstr(config, line);
 }
 
 unsigned int kernel_memory_mib(const struct kernel *kernel)

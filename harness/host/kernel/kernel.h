@@ -28,8 +28,15 @@ int kernel_find_installed(const char *root, const char *release, struct kernel *
 void kernel_free(struct kernel *kernel);
 /* The module's path, or NULL. Dashes and underscores in a name are the same. */
 const char *kernel_module(const struct kernel *kernel, const char *name);
+/* Appends the module at @path, unpacked, to @content, and adds the modules that it needs. */
+int kernel_read_module(const char *path, struct text *content, struct names *needs,
+		       struct error *error);
 /* What the kernel calls the module at @path: "rtrs/rtrs-core.ko.xz" is rtrs_core. */
 char *kernel_module_name(const char *path);
+/* Adds the path of each module in a build folder, within that folder and without ".ko". */
+int kernel_read_order(const char *dir, struct names *stems, struct error *error);
+/* The unstripped file of a module of the kernel in @dir, or NULL. */
+char *kernel_debug_module(const char *dir, const char *name);
 /* Whether its configuration has @option, such as "CONFIG_KASAN", set to y. */
 bool kernel_has_option(const struct kernel *kernel, const char *option);
 /* How much memory a guest with this kernel needs. */

@@ -71,7 +71,7 @@ static int follow(pid_t pid, int output, struct progress *progress)
 }
 
 /* In a parallel build the cause can be far from the end. */
-static const char *first_complaint(const struct text *log)
+static const char *first_error(const struct text *log)
 {
 	const char *start = text_str(log);
 	const char *found = strstr(start, "error:") ?: strstr(start, "ERROR:");
@@ -111,7 +111,7 @@ static int run_logged(const struct build *build, struct spawn *spawn, struct err
 	if (status)
 		return error_set(error, -ECHILD, "make %s; all its output is in %s\n%.*s",
 				 status < 0 ? "hung" : "failed", log_path, (int)QUOTED_LENGTH,
-				 first_complaint(&progress.log));
+				 first_error(&progress.log));
 	return err;
 }
 
@@ -120,8 +120,12 @@ int make_run(const struct build *build, const char *const *targets, struct error
 	auto_free char *jobs = xasprintf("-j%u", build->request->jobs);
 	auto_free char *objects = xasprintf("O=%s", strrchr(build->objects, '/') + 1);
 	auto_free char *ccache = xasprintf("CCACHE_DIR=%s/ccache", build->cache);
-	const char *compiler = process_on_path("ccache") ? "CC=ccache gcc" : "CC=gcc";
-	const char *argv[16] = { "make", jobs, objects, "ARCH=x86_64", compiler, "LOCALVERSION=" };
+	auto_free char *command = compiler_command();
+	bool add_ccache = process_on_path("ccache") && !strstr(command, "ccache");
+	auto_free char *compiler = xasprintf("CC=%s%s", add_ccache ? "ccache " : "", command);
+	auto_free char *llvm = compiler_llvm() ? xasprintf("LLVM=%s", compiler_llvm()) : NULL;
+	const char *argv[16] = { "make",	  jobs, objects, "ARCH=x86_64", compiler,
+				 "LOCALVERSION=", llvm };
 	const char *const env[] = {
 		/* With these, ccache serves every copy of a tree, and a miss costs little. */
 		ccache,
@@ -138,7 +142,7 @@ int make_run(const struct build *build, const char *const *targets, struct error
 		"LC_ALL=C",
 		NULL,
 	};
-	/* If we are killed, make's children run until their next output: they keep the lock. */
+	/* If we are killed, make's children run on for a while, so they must hold the lock too. */
 	const int keep[] = { build->lock, 0 };
 	struct spawn spawn = { .argv = argv, .dir = build->tree, .env = env, .keep = keep };
 	size_t count = 0;

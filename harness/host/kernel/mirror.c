@@ -31,7 +31,7 @@ static int compare_stamps(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-static uint64_t stamp_file(uint64_t seed, const struct stat *status)
+static uint64_t hash_status(uint64_t seed, const struct stat *status)
 {
 	const int64_t fields[] = { (int64_t)status->st_ino, status->st_size,
 				   status->st_mtim.tv_sec,  status->st_mtim.tv_nsec,
@@ -43,7 +43,7 @@ static uint64_t stamp_file(uint64_t seed, const struct stat *status)
 /* Changes whenever either file does. */
 static uint64_t stamp_pair(const struct pair *pair)
 {
-	return stamp_file(stamp_file(hash_string(0, pair->to), &pair->original), &pair->copy);
+	return hash_status(hash_status(hash_string(0, pair->to), &pair->original), &pair->copy);
 }
 
 static bool same_file(const struct mirror *mirror, const struct pair *pair)
@@ -59,7 +59,7 @@ static bool same_file(const struct mirror *mirror, const struct pair *pair)
 	       original == copy;
 }
 
-/* What a build inside the source left there would be taken for source by ours. */
+/* Files left by a build inside the source tree must not be copied as if they were source. */
 static bool is_build_product(const struct pair *pair)
 {
 	static const char *const patterns[] = {
@@ -71,7 +71,7 @@ static bool is_build_product(const struct pair *pair)
 		if (fnmatch(patterns[i], pair->from, 0) == 0)
 			return true;
 
-	/* Kbuild notes the command that made a file beside it. */
+	/* Beside each file that it makes, Kbuild writes a .NAME.cmd. */
 	int folder = (int)(strlen(pair->from) - strlen(pair->name));
 	auto_free char *command = xasprintf("%.*s.%s.cmd", folder, pair->from, pair->name);
 
@@ -199,13 +199,13 @@ static int update_dir(struct mirror *mirror, const char *from, const char *to, s
 	return err;
 }
 
-/* Without its memory the mirror is only slower. */
-static void recall(struct mirror *mirror)
+/* Without the stamps every file is compared, which is only slower. */
+static void load_stamps(struct mirror *mirror)
 {
 	auto_text bytes = { 0 };
 	struct error ignored;
 
-	if (file_read(mirror->memory, KBUILD_FILE_LIMIT, &bytes, &ignored))
+	if (file_read(mirror->stamp_file, KBUILD_FILE_LIMIT, &bytes, &ignored))
 		return;
 	mirror->known.count = bytes.length / sizeof(uint64_t);
 	mirror->known.at = xcalloc(mirror->known.count + 1, sizeof(uint64_t));
@@ -219,14 +219,14 @@ int mirror_update(struct mirror *mirror, struct error *error)
 	struct stamps *current = &mirror->current;
 
 	mirror->built_in_place = file_exists(config) || file_exists(generated);
-	recall(mirror);
+	load_stamps(mirror);
 
 	int err = update_dir(mirror, mirror->from, mirror->to, error);
 
 	if (err || !current->count)
 		return err;
 	qsort(current->at, current->count, sizeof(*current->at), compare_stamps);
-	return file_write(mirror->memory, (const char *)current->at,
+	return file_write(mirror->stamp_file, (const char *)current->at,
 			  current->count * sizeof(*current->at), error);
 }
 

@@ -24,7 +24,7 @@ struct mirror {
 	const char *from;
 	const char *to;
 	/* A file that remembers which pairs are alike, so that they need not be read. */
-	const char *memory;
+	const char *stamp_file;
 	/* A folder to leave out, should it lie within the source. */
 	const char *avoid;
 

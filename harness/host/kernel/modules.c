@@ -51,26 +51,18 @@ static int install_module(const struct installation *to, const char *stem, struc
 	return err;
 }
 
-/* modules.order names NAME.ko up to Linux 6.1, and NAME.o since. */
 static int install_listed(const struct installation *to, struct error *error)
 {
-	auto_free char *built_path = xasprintf("%s/modules.order", to->build->objects);
-	auto_free char *installed_path = xasprintf("%s/modules.order", to->modules);
-	auto_text built = { 0 };
-	auto_text installed = { 0 };
-	int err = file_read(built_path, KBUILD_FILE_LIMIT, &built, error);
-	char *rest = built.data;
+	auto_free char *path = xasprintf("%s/modules.order", to->modules);
+	auto_names stems = { 0 };
+	auto_text order = { 0 };
+	int err = kernel_read_order(to->build->objects, &stems, error);
 
-	for (char *line; !err && (line = strsep(&rest, "\n"));) {
-		char *suffix = strrchr(line, '.');
-
-		if (!suffix)
-			continue;
-		*suffix = '\0';
-		text_printf(&installed, "kernel/%s.ko\n", line);
-		err = install_module(to, line, error);
+	for (size_t i = 0; !err && i < stems.count; i++) {
+		text_printf(&order, "kernel/%s.ko\n", stems.at[i]);
+		err = install_module(to, stems.at[i], error);
 	}
-	return err ?: file_write(installed_path, text_str(&installed), installed.length, error);
+	return err ?: file_write(path, text_str(&order), order.length, error);
 }
 
 int modules_install(const struct build *build, const char *release, const char *dir,

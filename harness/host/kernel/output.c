@@ -49,7 +49,7 @@ int output_choose(struct build *build, struct error *error)
 
 	if (err)
 		return err;
-	/* Making it now shows before the build, not after, whether it can be made. */
+	/* A folder that cannot be made should fail the build now, not minutes later. */
 	if (dir_make(path, error))
 		return -EINVAL;
 	build->output = realpath(path, NULL);
@@ -69,20 +69,29 @@ static json_t *json_path(const char *path)
 	return json_string(text_str(&plain));
 }
 
+static json_t *json_paths(const struct names *paths, bool names_only)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < paths->count; i++)
+		json_array_append_new(
+			array, json_path(names_only ? basename(paths->at[i]) : paths->at[i]));
+	return array;
+}
+
 static int describe(const struct build *build, const char *release, const char *dir,
 		    struct error *error)
 {
 	const struct kbuild_request *request = build->request;
 	auto_free char *path = xasprintf("%s/" KBUILD_DESCRIPTION, dir);
-	json_t *patches = json_array();
-
-	for (size_t i = 0; i < request->patches.count; i++)
-		json_array_append_new(patches, json_path(basename(request->patches.at[i])));
-
+	auto_free char *compiler = compiler_command();
+	auto_names uncompiled = uncompiled_list(build);
 	json_auto_t *description = json_pack(
-		"{s:i, s:o, s:s, s:o, s:o, s:i}", "format", JSON_FORMAT, "release",
+		"{s:i, s:o, s:s, s:o, s:o, s:o, s:o, s:i, s:o}", "format", JSON_FORMAT, "release",
 		json_path(release), "profile", kbuild_profile_name(request->profile), "source",
-		json_path(build->origin), "patches", patches, "probe", PROBE_VERSION);
+		json_path(build->origin), "patches", json_paths(&request->patches, true), "configs",
+		json_paths(&request->configs, true), "compiler", json_path(compiler), "probe",
+		PROBE_VERSION, "not_compiled", json_paths(&uncompiled, false));
 	auto_free char *json = json_dumps(description, 0);
 	auto_free char *line = xasprintf("%s\n", json);
 
@@ -110,12 +119,12 @@ static int fill(const struct build *build, const char *dir, struct error *error)
 
 static int publish(const char *draft, const char *path, struct error *error)
 {
-	/* Minutes have passed since the first look. */
+	/* The folder may have changed during the build. */
 	int err = check_replaceable(path, error);
 
 	if (err || renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_EXCHANGE) == 0)
 		return err;
-	/* There is nothing to exchange it with, or this file system cannot. */
+	/* There is no earlier output, or the file system cannot exchange folders. */
 	err = dir_remove(path) ?: (rename(draft, path) ? -errno : 0);
 	return err ? error_file(error, err, "write", path) : 0;
 }

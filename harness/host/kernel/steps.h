@@ -8,6 +8,12 @@
 #define OBJECTS_PREFIX ".obj-"
 #define KBUILD_FILE_LIMIT ((size_t)1 << 30)
 
+/* The kernel options that a build asks for. */
+struct settings {
+	struct setting *at;
+	size_t count;
+};
+
 struct build {
 	const struct kbuild_request *request;
 	char *output; /* absolute */
@@ -17,8 +23,21 @@ struct build {
 	char *workspace; /* kept from one build of this source to the next */
 	char *tree; /* in the workspace: the source with patches and probe */
 	char *objects; /* in the tree: this profile's build folder */
+	struct settings settings;
 	int lock;
 };
+
+/* Sets the settings from the profile and the user's files. */
+int config_read(struct build *build, struct error *error);
+void settings_free(struct settings *settings);
+
+/* The value of LLVM, or NULL. */
+const char *compiler_llvm(void);
+/* The name that a tool such as "ld.lld" has under that value. */
+char *compiler_llvm_tool(const char *name);
+char *compiler_command(void);
+/* The end of a build folder's name, so that each compiler keeps its own objects. */
+char *compiler_tag(void);
 
 int tools_check(struct error *error);
 /* depmod's path, or NULL: it is seldom in an ordinary user's PATH. */
@@ -34,6 +53,8 @@ int config_apply(const struct build *build, struct error *error);
 int make_run(const struct build *build, const char *const *targets, struct error *error);
 int modules_install(const struct build *build, const char *release, const char *dir,
 		    struct error *error);
+/* Paths within the source. */
+struct names uncompiled_list(const struct build *build);
 int output_write(const struct build *build, struct error *error);
 
 /* Runs a short-lived program whose output matters only if it fails. */

@@ -101,12 +101,12 @@ static int apply_patch(const struct build *build, const char *patch, struct erro
 int tree_prepare(const struct build *build, struct error *error)
 {
 	const struct names *patches = &build->request->patches;
-	auto_free char *memory = xasprintf("%s/stamps", build->workspace);
+	auto_free char *stamps = xasprintf("%s/stamps", build->workspace);
 	AUTO(mirror_free)
 	struct mirror mirror = {
 		.from = build->pristine,
 		.to = build->tree,
-		.memory = memory,
+		.stamp_file = stamps,
 		.avoid = build->cache,
 	};
 	struct error later;
@@ -120,7 +120,7 @@ int tree_prepare(const struct build *build, struct error *error)
 	for (size_t i = 0; !err && i < patches->count; i++)
 		err = apply_patch(build, patches->at[i], error);
 
-	/* Also after a bad patch, or the next build would find the probe new and link again. */
+	/* The probe is added even after a bad patch, so that its files keep their times. */
 	int probe_err = add_probe(build->tree, err ? &later : error);
 
 	mirror_restore_times(&mirror);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "host/symbols/kernel_symbols.h"
 #include "scenario/capability.h"
 #include "triage/judge/judge.h"
 
@@ -195,6 +196,8 @@ static int run(struct runner *runner, const struct scenario *scenario, unsigned 
 		check_retries(machine, scenario, verdict->report);
 	verdict->guest_fate = !err ? GUEST_ALIVE : err == -EPIPE ? GUEST_DIED : GUEST_SILENT;
 	judge(scenario, verdict);
+	kernel_symbols_add_frames(machine->guest.image.kernel.dir, text_str(&verdict->log),
+				  &verdict->findings);
 	/* A kernel that has complained once may keep quiet the next time. */
 	if (err || verdict->report->head.spoiled || verdict_blames_kernel(verdict))
 		lose_guest(machine);

@@ -15,7 +15,7 @@ struct section {
 	Elf_Data *data;
 };
 
-/* Start with { 0 }. Those without contents are left out. */
+/* Start with { 0 }. Sections without contents are skipped. */
 static bool next_section(Elf *elf, struct section *section)
 {
 	size_t names;
@@ -70,7 +70,7 @@ static void add_symbols(Elf *elf, const struct section *table, bool relocatable,
 	}
 }
 
-/* As the kernel's loader does it: one after the other, without those that it frees at once. */
+/* The kernel's loader puts the code sections one after the other, and the .init ones apart. */
 static void lay_out_module(Elf *elf, struct code_map *map)
 {
 	uint64_t end = 0;
@@ -113,7 +113,7 @@ static void add_relocated(Elf *elf, const struct section *relocations,
 			map->grain = GRAIN_FUNCTION;
 			add_point(map, at, at);
 		}
-		/* A jump to the probe is taken for a block of the caller. */
+		/* Only calls count: after a jump, the probe would see the caller's address. */
 		if (code && streq(name, "__sanitizer_cov_trace_pc") &&
 		    entry.r_offset - 1 < code->size &&
 		    code->bytes[entry.r_offset - 1] == CALL_OPCODE) {

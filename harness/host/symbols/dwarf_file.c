@@ -30,6 +30,15 @@ void dwarf_file_close(struct dwarf_file *file)
 	dwfl_end(file->session);
 }
 
+Dwarf_Die *dwarf_unit_at(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr *bias)
+{
+	/* clang writes no index of addresses, which dwfl_module_addrdie() would need. */
+	for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(module, unit, bias));)
+		if (dwarf_haspc(unit, address - *bias) > 0)
+			return unit;
+	return NULL;
+}
+
 const char *dwarf_path_within_tree(const char *path)
 {
 	while (starts_with(path, "./") || starts_with(path, "../"))

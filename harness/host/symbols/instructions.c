@@ -62,7 +62,7 @@ bool *instructions_find_blocks(const struct code_region *region)
 	return TAKE(starts);
 }
 
-/* A negative errno into a register, or a positive one to where __errno_location() points. */
+/* Whether it loads a negative errno, or stores a positive one through a pointer. */
 static bool makes_error(const struct instruction *instruction)
 {
 	const ZydisDecodedOperand *to = &instruction->operands[0], *from = to + 1;
@@ -87,7 +87,7 @@ bool instructions_make_error(const struct code_region *region, uint32_t start, u
 	for (uint32_t at = start; at < end && decode(region, at - region->start, &instruction);
 	     at += instruction.is.length) {
 		makes |= makes_error(&instruction);
-		/* Before a test, the code is only made in case it is needed. */
+		/* Compilers load an errno ahead of a test, before the error is certain. */
 		if (ends_block(&instruction.is))
 			return makes && instruction.is.meta.category != ZYDIS_CATEGORY_COND_BR;
 	}

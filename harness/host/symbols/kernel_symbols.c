@@ -1,10 +1,12 @@
 #include "host/symbols/kernel_symbols.h"
 
 #include <ctype.h>
+#include <dwarf.h>
 #include <inttypes.h>
 
-#include "base/file.h"
+#include "host/kernel/kernel.h"
 #include "host/symbols/dwarf_file.h"
+#include "triage/judge/kernel_report.h"
 
 #define LINE_LIMIT 1024
 
@@ -42,11 +44,11 @@ static Dwfl_Module *open_module(struct objects *objects, const char *name)
 		if (streq(objects->at[i].name, name))
 			return objects->at[i].file.module;
 
-	auto_free char *path = *name ? xasprintf("%s/debug/%s.ko", objects->dir, name) :
+	auto_free char *path = *name ? kernel_debug_module(objects->dir, name) :
 				       xasprintf("%s/vmlinux", objects->dir);
 
-	/* Names come from the log: only those of real files may take up room. */
-	if (!file_exists(path))
+	/* The log can hold any number of names, so only those of real files are remembered. */
+	if (!path || !file_exists(path))
 		return NULL;
 
 	struct object *object = APPEND(objects->at, objects->count);
@@ -104,10 +106,46 @@ static bool find_function(Dwfl_Module *module, const struct frame *frame, GElf_A
 	return least_padding != UINT64_MAX;
 }
 
+/* A developer's tree gives its files absolute paths. */
+static void add_position(const char *dir, const char *file, Dwarf_Word line, struct text *out)
+{
+	if (starts_with(file, dir) && file[strlen(dir)] == '/')
+		file += strlen(dir) + 1;
+	text_printf(out, " %s:%" PRIu64, dwarf_path_within_tree(file), line);
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? 0 : number;
+}
+
+/* Adds the functions that were inlined at @address within @scope, from the innermost outwards. */
+static void add_inlined(const char *dir, Dwarf_Files *files, Dwarf_Die *scope, Dwarf_Addr address,
+			struct text *out)
+{
+	Dwarf_Die child;
+	int end = dwarf_child(scope, &child);
+
+	while (!end && dwarf_haspc(&child, address) <= 0)
+		end = dwarf_siblingof(&child, &child);
+	if (!end)
+		add_inlined(dir, files, &child, address, out);
+	if (dwarf_tag(scope) != DW_TAG_inlined_subroutine || !dwarf_diename(scope))
+		return;
+	text_printf(out, " in %s, inlined at", dwarf_diename(scope));
+	add_position(dir,
+		     dwarf_filesrc(files, number_of(scope, DW_AT_call_file), NULL, NULL) ?: "?",
+		     number_of(scope, DW_AT_call_line), out);
+}
+
 static void add_source_line(struct objects *objects, const char *line, struct text *out)
 {
 	struct frame frame;
-	GElf_Addr address = 0;
+	Dwarf_Addr address = 0, bias;
+	Dwarf_Files *files;
 	int number;
 
 	if (!parse_frame(line, &frame))
@@ -117,14 +155,18 @@ static void add_source_line(struct objects *objects, const char *line, struct te
 
 	if (!module || !find_function(module, &frame, &address))
 		return;
-
 	/* A return address may already belong to the line after the call. */
-	Dwfl_Line *row =
-		dwfl_module_getsrc(module, address + frame.offset - frame.is_return_address);
-	const char *file = row ? dwfl_lineinfo(row, NULL, &number, NULL, NULL, NULL) : NULL;
+	address += frame.offset - frame.is_return_address;
 
-	if (file)
-		text_printf(out, " %s:%d", dwarf_path_within_tree(file), number);
+	Dwarf_Die *unit = dwarf_unit_at(module, address, &bias);
+	Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
+	const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
+
+	if (!file || dwarf_lineno(row, &number))
+		return;
+	add_position(objects->dir, file, (Dwarf_Word)number, out);
+	if (!dwarf_getsrcfiles(unit, &files, NULL))
+		add_inlined(objects->dir, files, unit, address - bias, out);
 }
 
 void kernel_symbols_annotate(const char *kernel_dir, const char *log, struct text *out)
@@ -143,5 +185,41 @@ void kernel_symbols_annotate(const char *kernel_dir, const char *log, struct tex
 		}
 		text_add(out, log + length, ending);
 		log += length + ending;
+	}
+}
+
+static json_t *frames_json(const struct kernel_report *report)
+{
+	json_t *frames = json_array();
+
+	for (size_t i = 0; i < report->depth; i++)
+		json_array_append_new(frames, json_string(report->stack[i]));
+	if (!report->depth && *report->frame)
+		json_array_append_new(frames, json_string(report->frame));
+	return frames;
+}
+
+static void add_frames(const char *log, struct finding *finding)
+{
+	struct kernel_report report;
+
+	for (size_t offset = 0; kernel_report_next(log, &offset, &report);) {
+		if (streq(report.title, finding->title)) {
+			json_object_set_new(finding->facts, "frames", frames_json(&report));
+			return;
+		}
+	}
+}
+
+void kernel_symbols_add_frames(const char *kernel_dir, const char *log, struct findings *findings)
+{
+	auto_text annotated = { 0 };
+
+	for (size_t i = 0; i < findings->count; i++) {
+		if (!streq(findings->at[i].kind, "kernel"))
+			continue;
+		if (!annotated.length)
+			kernel_symbols_annotate(kernel_dir, log, &annotated);
+		add_frames(text_str(&annotated), &findings->at[i]);
 	}
 }

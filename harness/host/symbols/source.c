@@ -48,7 +48,7 @@ static bool is_declared_here(const struct unit *unit, Dwarf_Die *die)
 	Dwarf_Attribute attribute;
 	Dwarf_Word index;
 
-	/* In DWARF 5 the unit's own file has the index that libdw takes for none. */
+	/* DWARF 5 gives the unit's own file the index 0, which libdw reads as no file. */
 	return (!dwarf_formudata(dwarf_attr(die, DW_AT_decl_file, &attribute), &index) && !index) ||
 	       is_own_file(unit, dwarf_decl_file(die));
 }
@@ -93,7 +93,7 @@ static ssize_t point_at(const struct unit *unit, Dwarf_Addr address)
 		const struct code_function *function =
 			code_map_function(unit->map, (uint32_t)offset);
 
-		/* KASAN's constructor claims the last line of each file. */
+		/* The code of KASAN's constructor is attributed to the last line of each file. */
 		if (function && starts_with(function->name ?: "", "_sub_"))
 			return -1;
 		return code_map_point_over(unit->map, (uint32_t)offset);
@@ -141,7 +141,7 @@ static void read_unit(struct unit *unit, Dwarf_Die *die)
 		add_row(unit, dwarf_onesrcline(rows, i));
 }
 
-/* libdw lays the sections out in its own way, which any symbol in them gives away. */
+/* libdw gives the sections addresses of its own. Any symbol in a section shows the shift. */
 static uint64_t *find_shifts(Dwfl_Module *module, const struct code_map *map)
 {
 	uint64_t *shifts = xcalloc(map->region_count, sizeof(*shifts));
