@@ -55,8 +55,9 @@ options, with an example.
 *sync* _remote_
 	Merge the work folder with a shared folder or an rclone remote.
 
-*kernel* build [*--source* _tree_] [*--patch* _file_] [*--profile* fast|debug] *-o* _dir_
-	Build a guest kernel with coverage and allocation faults.
+*kernel* build [*--source* _tree_] [*--patch* _file_] [*--config* _file_] [*--profile* fast|debug] *-o* _dir_
+	Build a guest kernel with coverage and allocation faults. *CC* and *LLVM* in
+	the environment choose the compiler.
 
 *doctor*
 	Say what this host and kernel can do, and prove each oracle.
@@ -78,8 +79,9 @@ These follow the command, wherever they make sense.
 	Holds the corpus and the findings. The default is _rxefuzz-work_.
 
 *--kernel* _path_
-	A folder from *kernel build*, a kernel package or a built tree. The default
-	is the distribution's kernel, which is downloaded and never installed.
+	A folder from *kernel build*, a built tree, a kernel package or a folder of
+	packages. Repeat it for the packages of a split kernel. The default is Debian's
+	kernel, which is downloaded and never installed; elsewhere it is the host's own.
 
 *--rdma-core* _prefix_
 	An installed or built rdma-core. The default is the host's.
