@@ -124,9 +124,9 @@ static int record(struct sweep *sweep, const struct finding *finding, bool confi
 		return 0;
 	if (confirmed)
 		store_remove(work, SHELF_UNCONFIRMED, finding->id);
-	return guest_record_finding(&command->machine.guest, work,
-				    confirmed ? SHELF_FINDINGS : SHELF_UNCONFIRMED, finding,
-				    scenario, log, error);
+	return provenance_store_finding(&command->machine.guest, work,
+					confirmed ? SHELF_FINDINGS : SHELF_UNCONFIRMED, finding,
+					scenario, log, error);
 }
 
 static void interrupt(int signal_number MAYBE_UNUSED)

@@ -122,9 +122,9 @@ static void keep_finding(struct program_sweep *sweep, struct finding *finding,
 	struct error error;
 
 	json_object_set_new(finding->facts, "replay", json_string(command));
-	if (guest_record_finding(&watching->watch.session.guest, options->work,
-				 is_confirmed ? SHELF_FINDINGS : SHELF_UNCONFIRMED, finding, NULL,
-				 text_str(&watched->verdict.log), &error))
+	if (provenance_store_finding(&watching->watch.session.guest, options->work,
+				     is_confirmed ? SHELF_FINDINGS : SHELF_UNCONFIRMED, finding,
+				     NULL, text_str(&watched->verdict.log), &error))
 		notice("%s", error.text);
 	watching->unconfirmed += !is_confirmed;
 	if (!is_confirmed)

@@ -43,8 +43,8 @@ static int accept_finding(const struct bench *bench, struct finding *finding,
 {
 	finding_set_next_step(finding, TRIAGE_MINIMIZE);
 
-	int err = guest_record_finding(&bench->machine.guest, bench->work, SHELF_FINDINGS, finding,
-				       scenario, text_str(&verdict->log), error);
+	int err = provenance_store_finding(&bench->machine.guest, bench->work, SHELF_FINDINGS,
+					   finding, scenario, text_str(&verdict->log), error);
 
 	if (!err)
 		store_remove(bench->work, SHELF_UNCONFIRMED, finding->id);

@@ -91,8 +91,8 @@ static int shelve(const struct intake *intake, const struct finding *finding,
 	finding_set_next_step(findings_add_copy(&copy, finding), TRIAGE_CONFIRM);
 	store_remove(intake->work, SHELF_UNCONFIRMED, finding->id);
 
-	int err = guest_record_finding(intake->guest, intake->work, shelf, copy.at, scenario, log,
-				       error);
+	int err = provenance_store_finding(intake->guest, intake->work, shelf, copy.at, scenario,
+					   log, error);
 
 	/* Anything else was met in a fresh process, which earlier inputs cannot have touched. */
 	return err || !streq(finding->blame, "kernel") ? err : save_earlier(intake, dir, error);

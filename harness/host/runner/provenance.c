@@ -43,9 +43,9 @@ json_t *guest_setup_json(const struct guest *guest)
 			 options_json(guest));
 }
 
-int guest_record_finding(const struct guest *guest, const char *work, const char *shelf,
-			 const struct finding *finding, const struct scenario *scenario,
-			 const char *log, struct error *error)
+int provenance_store_finding(const struct guest *guest, const char *work, const char *shelf,
+			     const struct finding *finding, const struct scenario *scenario,
+			     const char *log, struct error *error)
 {
 	auto_findings copy = { 0 };
 	auto_text annotated = { 0 };

@@ -10,6 +10,6 @@ json_t *guest_versions_json(const struct guest *guest);
 /* The members that a finding gets from its guest: "versions" and "options". */
 json_t *guest_setup_json(const struct guest *guest);
 /* store_add(), with the versions in the finding and source lines in the log. */
-int guest_record_finding(const struct guest *guest, const char *work, const char *shelf,
-			 const struct finding *finding, const struct scenario *scenario,
-			 const char *log, struct error *error);
+int provenance_store_finding(const struct guest *guest, const char *work, const char *shelf,
+			     const struct finding *finding, const struct scenario *scenario,
+			     const char *log, struct error *error);

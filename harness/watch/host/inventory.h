@@ -37,8 +37,7 @@ struct process {
 	/* The process that forked this one, or NULL, and the clock at the fork. */
 	struct process *parent;
 	uint64_t forked_at;
-	/* Forks share objects, so the oldest ancestor, @family_root, holds the list for all of
-	 * them. */
+	/* Forks share objects, so the oldest ancestor holds the list for all of them. */
 	struct process *family_root;
 	struct object **objects;
 	size_t object_count;

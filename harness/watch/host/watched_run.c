@@ -22,9 +22,7 @@ static void wind_down(struct watched_run *watched)
 	watched->winds_down = true;
 }
 
-/*
- * If the fault ended a process, its peer may wait for ever. That is no bug, so wind the job down.
- */
+/* A peer may wait for ever for a process that the fault ended. That is no bug, so wind down. */
 static void note_end(struct watched_run *watched, const struct process *process)
 {
 	if (process && process == watched->fired.process && process->fate != FATE_RUNNING)
@@ -87,10 +85,7 @@ static void on_frame(struct run *run, enum frame_kind kind, const char *bytes, s
 		watched->is_stuck = true;
 		SET_TEXT(watched->stuck_in, "%.*s", (int)length, bytes);
 	} else if (kind == FRAME_STATUS && !watched->watch->time) {
-		/*
-		 * Under --time, a daemon that the program left behind runs for the whole time
-		 * instead.
-		 */
+		/* Under --time, a daemon that the program left behind runs until that is up. */
 		watched->end = clock_now();
 		wind_down(watched);
 	}
