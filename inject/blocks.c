@@ -21,6 +21,7 @@ static uint64_t last_serial, fingerprint;
 static size_t count;
 static bool keep_stacks;
 static __thread int32_t current_call = NO_CALL;
+static __thread bool releasing;
 
 static void take_lock(void)
 {
@@ -40,6 +41,13 @@ __attribute__((constructor)) static void survive_fork(void)
 void blocks_set_call(int32_t call)
 {
 	current_call = call;
+	releasing = false;
+}
+
+void blocks_set_release(int32_t maker)
+{
+	current_call = maker;
+	releasing = true;
 }
 
 void blocks_keep_stacks(void)
@@ -66,6 +74,7 @@ void blocks_add(void *address, size_t size, bool is_loaders)
 	record->block.address = (uintptr_t)address;
 	record->block.size = size;
 	record->block.born = born;
+	record->block.in_release = releasing;
 	record->block.frames.count = 0;
 	if (keep_stacks && born != NO_CALL)
 		stack_capture(&record->block.frames);
@@ -109,6 +118,20 @@ size_t blocks_size(void *address)
 
 	drop_lock();
 	return size;
+}
+
+void blocks_disown(uintptr_t address)
+{
+	take_lock();
+
+	struct record *record = *find((void *)address);
+
+	if (record) {
+		fingerprint -= record->serial;
+		record->serial = 0;
+		record->block.born = NO_CALL;
+	}
+	drop_lock();
 }
 
 uint64_t blocks_fingerprint(void)

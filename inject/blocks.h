@@ -8,11 +8,15 @@ struct block {
 	size_t size;
 	/* The scenario's call that allocated it, or NO_CALL for all other times and threads. */
 	int32_t born;
+	/* It was allocated by the executor's release of what that call made. */
+	bool in_release;
 	struct frames frames;
 };
 
 /* The call that this thread is making, or NO_CALL. */
 void blocks_set_call(int32_t call);
+/* This thread is releasing what call @maker made, which the scenario left over. */
+void blocks_set_release(int32_t maker);
 /* From now on each block of a call gets its stack, which is slow. */
 void blocks_keep_stacks(void);
 /* A block of the dynamic loader belongs to no call: only a cached stack may point at it. */
@@ -20,6 +24,8 @@ void blocks_add(void *address, size_t size, bool is_loaders);
 /* Returns the block's size, or 0 if it is none of these. */
 size_t blocks_remove(void *address);
 size_t blocks_size(void *address);
+/* From now on the block, if it is still there, belongs to no call. */
+void blocks_disown(uintptr_t address);
 /* Equal only while the same blocks of calls are live. */
 uint64_t blocks_fingerprint(void);
 /* The live blocks, sorted by address. The caller frees the array. */

@@ -8,7 +8,7 @@ struct injection {
 	const struct call *call;
 	uint16_t index;
 	struct report *report;
-	/* Set by a layer that failed a step of some clean-up: what that leaks is no bug. */
+	/* Set by a layer that failed a step of some clean-up, which excuses the call's object. */
 	bool broke_clean_up;
 	/* Set by a layer that left the libraries in a state that later scenarios would notice. */
 	bool lasting;

@@ -56,18 +56,7 @@ static int decide(const char *name MAYBE_UNUSED, int *fault_number, void **errno
 	return 0;
 }
 
-static bool is_clean_up(const char *stack)
-{
-	static const char *const verbs[] = { "destroy", "dealloc", "dereg", "detach",
-					     "leave",	"close",   "free" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++)
-		if (strstr(stack, verbs[i]))
-			return true;
-	return false;
-}
-
-/* Unwinding costs more than the rest of an iteration, and the same sites fail again and again. */
+/* Stacks are cached, since one backtrace costs more than the rest of an iteration. */
 static void describe_site(struct fired_fault *fired)
 {
 	static __thread struct fired_fault known[KNOWN_STACKS];
@@ -83,9 +72,8 @@ static void describe_site(struct fired_fault *fired)
 static void note_fired(struct injection *injection, struct fired_fault *fired, int error)
 {
 	describe_site(fired);
-	/* After one fault the call is unwinding, often in functions that have no name. */
-	if (fired->point.kind == FAULT_SYSCALL &&
-	    (injection->report->calls[injection->index].fired || is_clean_up(fired->stack)))
+	/* After one fault the call is unwinding, so a second one breaks its clean-up. */
+	if (fired->point.kind == FAULT_SYSCALL && injection->report->calls[injection->index].fired)
 		injection->broke_clean_up = true;
 	/* libibverbs takes these as a reason never to use the ioctl again. */
 	if (error == ENOTTY || error == EPROTONOSUPPORT)
@@ -154,6 +142,11 @@ bool user_should_fail(enum fault_kind kind, const char *function, uintptr_t call
 	armed.injection = injection;
 	errno = error ?: saved;
 	return error;
+}
+
+void user_note_broken_clean_up(void)
+{
+	armed.injection->broke_clean_up = true;
 }
 
 static uint32_t start(void)

@@ -10,5 +10,7 @@
 #define SHOULD_FAIL(kind) user_should_fail(kind, __func__, (uintptr_t)__builtin_return_address(0))
 
 bool user_should_fail(enum fault_kind kind, const char *function, uintptr_t caller);
+/* Call after SHOULD_FAIL() has failed a command that releases an object. */
+void user_note_broken_clean_up(void);
 /* How many verbs commands the libraries' own threads have made. */
 uint32_t user_background_commands(void);

@@ -31,3 +31,5 @@ endforeach()
 add_executable(fuzz-parsers EXCLUDE_FROM_ALL parsers/targets.c)
 target_link_libraries(fuzz-parsers host common op_rows)
 target_link_options(fuzz-parsers PRIVATE -fsanitize=fuzzer)
+
+add_subdirectory(tools)

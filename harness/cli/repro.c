@@ -121,8 +121,10 @@ static json_t *reproduce(const struct job *job, struct target *target, size_t in
 	json_object_set_new(json, "calls", result_calls_json(scenario, verdict.report));
 	json_object_set_new(json, "versions", guest_versions_json(&target->machine.guest));
 	json_object_set_new(json, "stats",
-			    json_pack("{s:i, s:i, s:f}", "iterations", verdict.runs, "untested",
-				      verdict.untested_runs, "seconds", seconds_since(start)));
+			    json_pack("{s:i, s:i, s:f, s:i, s:I}", "iterations", verdict.runs,
+				      "untested", verdict.untested_runs, "seconds",
+				      seconds_since(start), "excused", verdict.report->head.excused,
+				      "counted", (json_int_t)verdict.report->head.counted));
 	if (job->options->json || job->target_count > 1)
 		return json;
 	if (*target->failure.text)

@@ -25,8 +25,18 @@ void report_add_fired(struct report *report, const struct fired_fault *fired)
 
 void report_add_leak(struct report *report, const struct leak *leak)
 {
-	if (report->head.leak_count < MOST_LEAKS_REPORTED)
+	size_t at = report->head.leak_count;
+
+	if (at < MOST_LEAKS_REPORTED) {
 		report->leaks[report->head.leak_count++] = *leak;
+		return;
+	}
+	for (at = 0; leak->level != LEAK_EXCUSED && at < MOST_LEAKS_REPORTED; at++) {
+		if (report->leaks[at].level == LEAK_EXCUSED) {
+			report->leaks[at] = *leak;
+			return;
+		}
+	}
 }
 
 static void make_printable(char *field, size_t size)
@@ -79,6 +89,8 @@ static void import_leaks(struct report *to, const struct report *from, size_t co
 		MAKE_PRINTABLE(leak.item.what);
 		MAKE_PRINTABLE(leak.stack);
 		leak.born = index_or_none(leak.born, scenario->count);
+		leak.kept_by = index_or_none(leak.kept_by, scenario->count);
+		leak.is_kept = leak.is_kept && leak.kept_by != NO_CALL;
 		if (leak.level != LEAK_EXCUSED && leak.level < LEAK_LEVELS)
 			report_add_leak(to, &leak);
 	}

@@ -87,6 +87,15 @@ struct leak {
 	uint8_t level;
 	/* A thread of the library was making objects then, so that call may say nothing. */
 	uint8_t in_background;
+	/* It was allocated while the executor released what call @born made. */
+	uint8_t in_release;
+	/* The object that call @born is about could not be released. */
+	uint8_t unreleased;
+	/* The library asked the kernel to release one of its sort, and the kernel refused. */
+	uint8_t refused;
+	/* If @is_kept: the call whose forgotten object, or whose lost memory, keeps it alive. */
+	uint8_t is_kept;
+	int32_t kept_by;
 	/* Where it was allocated, as in struct fired_fault; empty if that is not known. */
 	char stack[STACK_TEXT];
 };
@@ -126,6 +135,10 @@ struct report_head {
 	int32_t at_call;
 	int32_t at_op;
 	int32_t signal;
+	/* How many objects nobody could release, so that what hangs on them is not reported. */
+	uint32_t excused;
+	/* How many items a fresh executor's censuses listed in all: a measure of its work. */
+	uint64_t counted;
 	uint32_t point_count, fired_count, leak_count, release_count;
 	/* Of a crash or a hang, as in struct fired_fault. */
 	char stack[STACK_TEXT];
@@ -149,6 +162,7 @@ void report_reset(struct report *report, size_t call_count);
 void report_add_point(struct report *report, const struct fault_point *point);
 /* Marks the fault as fired. Only its first firing is described. */
 void report_add_fired(struct report *report, const struct fired_fault *fired);
+/* When the report is full, a leak takes the place of something that is excused. */
 void report_add_leak(struct report *report, const struct leak *leak);
 /* Copies what a guest wrote, leaving out whatever could not be true of @scenario. */
 void report_import(struct report *to, const struct report *from, const struct scenario *scenario);

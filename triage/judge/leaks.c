@@ -1,117 +1,161 @@
 /* Groups what was left into findings: one for each cause, with all that it keeps alive. */
 #include "triage/judge/judge.h"
 #include "triage/judge/site.h"
+#include "wire/resource.h"
 
-struct trial {
+/* One run whose leaks are being judged. */
+struct leak_case {
 	const struct scenario *scenario;
 	const struct report *report;
 	/* For each call, whether its object was forgotten. */
 	bool *forgotten;
-	bool any_forgotten;
 };
 
-/* An object can keep alive only those that come later in this list. */
-static size_t resource_rank(const struct leak *leak)
-{
-	static const char *const order[] = {
-		"pool:mw", "pool:ah", "pool:qp", "pool:mr", "pool:srq",
-		"pool:cq", "cm_id",   "pool:pd", "pool:uc", "fd",
-		"ref",	   "pinned",  "task",	 "mapping", "heap",
-	};
-	size_t rank = 0;
+/* How surely one leak explains another. */
+enum link {
+	LINK_NONE,
+	LINK_POSSIBLE,
+	/* The other is of a sort that objects use without a handle to show it. */
+	LINK_SHARED,
+	/* The scenario made the one from the other. */
+	LINK_BY_HANDLE,
+	LINK_CERTAIN,
+};
 
-	while (rank < ARRAY_SIZE(order) && !streq(order[rank], leak->item.resource))
-		rank++;
-	return rank;
+static bool has_trait(const struct leak *leak, enum resource_trait trait)
+{
+	return resource_of(&leak->item)->traits & trait;
 }
 
-/* Every leaked object has some of these, so they are listed only where there is nothing else. */
-static bool is_lesser(const struct leak *leak)
+/* The op during which @leak appeared, or NULL. */
+static const struct op *op_of(const struct leak_case *run, const struct leak *leak)
 {
-	return resource_rank(leak) > resource_rank(&(struct leak){ .item.resource = "fd" });
+	struct call release;
+
+	if (leak->born == NO_CALL)
+		return NULL;
+	if (leak->in_release && scenario_release_call(run->scenario, (size_t)leak->born, &release))
+		return call_op(&release);
+	return call_op(&run->scenario->calls[leak->born]);
 }
 
-static const struct op *op_of(const struct trial *trial, const struct leak *leak)
+static bool is_forgotten(const struct leak_case *run, const struct leak *leak)
 {
-	return leak->born == NO_CALL ? NULL : call_op(&trial->scenario->calls[leak->born]);
+	return leak->born != NO_CALL && run->forgotten[leak->born];
 }
 
-static bool is_forgotten(const struct trial *trial, const struct leak *leak)
+static bool is_unasked(const struct leak_case *run, const struct leak *leak)
 {
-	return leak->born != NO_CALL && trial->forgotten[leak->born];
+	return item_is_unasked(&leak->item, op_of(run, leak)) && !is_forgotten(run, leak) &&
+	       (resource_of(&leak->item)->kernel_offers || leak->level == LEAK_IN_PROCESS);
 }
 
-static bool born_in_fault(const struct trial *trial, const struct leak *leak)
+static bool born_in_fault(const struct leak_case *run, const struct leak *leak)
 {
-	return leak->born != NO_CALL && trial->report->calls[leak->born].fired;
+	return leak->born != NO_CALL && !leak->in_release && run->report->calls[leak->born].fired;
 }
 
-static bool depends(const struct trial *trial, const struct leak *user, const struct leak *used)
+static bool depends(const struct leak_case *run, const struct leak *user, const struct leak *used)
 {
 	return user->born != NO_CALL && used->born != NO_CALL &&
-	       scenario_depends(trial->scenario, (size_t)user->born, (size_t)used->born);
+	       scenario_depends(run->scenario, (size_t)user->born, (size_t)used->born);
 }
 
-/* Descriptors of contexts look alike, so which of them is the one too many is a guess. */
-static bool may_belong_to(const struct leak *leak, const struct leak *context)
+static bool have_one_keeper(const struct leak *head, const struct leak *leak)
 {
-	return streq(context->item.resource, "pool:uc") && streq(leak->item.resource, "fd") &&
-	       (strstr(leak->item.what, "/uverbs") || strstr(leak->item.what, "infinibandevent"));
+	return leak->is_kept && (head->is_kept ? head->kept_by : head->born) == leak->kept_by;
 }
 
-/* How surely @head explains that @leak is still there; 0 if it does not. */
-static int explains(const struct trial *trial, const struct leak *head, const struct leak *leak)
+/* Both are references or the like, which the kernel keeps after the process has gone. */
+static enum link link_counts(const struct leak_case *run, const struct leak *head,
+			     const struct leak *leak)
 {
-	/* A context, or librdmacm's own PD, can be in use without any handle showing it. */
-	bool is_shared =
-		streq(leak->item.resource, "pool:pd") || streq(leak->item.resource, "pool:uc");
+	if (streq(head->item.resource, leak->item.resource))
+		return streq(head->item.what, leak->item.what) ? LINK_CERTAIN : LINK_NONE;
+	if (head->born == leak->born || head->born == NO_CALL || leak->born == NO_CALL ||
+	    depends(run, head, leak) || depends(run, leak, head))
+		return LINK_BY_HANDLE;
+	return LINK_NONE;
+}
 
-	if (is_lesser(leak) && head->level == leak->level && leak->level == LEAK_PAST_EXIT)
-		return streq(head->item.resource, leak->item.resource) &&
-				       !streq(head->item.what, leak->item.what) ?
-			       0 :
-			       4;
+/* A context is used by all that ranks before it, and a PD by most of that. */
+static bool may_share(const struct leak *head, const struct leak *leak)
+{
+	return has_trait(leak, RESOURCE_SHARED) &&
+	       resource_of(&head->item) < resource_of(&leak->item) &&
+	       (has_trait(leak, RESOURCE_CONTEXT) || has_trait(head, RESOURCE_NEEDS_PD));
+}
+
+/* Both are left at the same level, by different calls. */
+static enum link link_objects(const struct leak_case *run, const struct leak *head,
+			      const struct leak *leak)
+{
+	/* If its own release went through, then no other object can have held it back. */
+	bool held_back = leak->unreleased || leak->level == LEAK_PAST_EXIT;
+
+	if (has_trait(head, RESOURCE_INCIDENTAL))
+		return LINK_NONE;
+	if (held_back && depends(run, head, leak))
+		return LINK_BY_HANDLE;
+	if ((held_back || is_unasked(run, leak)) && may_share(head, leak))
+		return LINK_SHARED;
+	if (born_in_fault(run, leak) || has_trait(leak, RESOURCE_TRACED))
+		return LINK_NONE;
+	/* Which call made a mapping, a context's descriptor or a thread's object is a guess. */
+	if (has_trait(leak, RESOURCE_INCIDENTAL) || (head->in_background && leak->in_background) ||
+	    (has_trait(head, RESOURCE_CONTEXT) && item_may_be_of_context(&leak->item)))
+		return LINK_POSSIBLE;
+	return LINK_NONE;
+}
+
+/* How surely @head explains that @leak is still there. */
+static enum link link_between(const struct leak_case *run, const struct leak *head,
+			      const struct leak *leak)
+{
 	if (head->level != leak->level)
-		return head->level > leak->level && head->born == leak->born &&
-		       head->level == LEAK_PAST_EXIT;
-	if (head->born == leak->born || leak->level == LEAK_PAST_UNLOAD)
-		return 4;
-	if (is_forgotten(trial, leak))
-		return 0;
-	if (depends(trial, head, leak))
-		return 3;
-	if (is_shared && resource_rank(head) < resource_rank(leak))
-		return 2;
-	return (is_forgotten(trial, head) || (is_lesser(leak) && !is_lesser(head)) ||
-		may_belong_to(leak, head)) &&
-	       !born_in_fault(trial, leak);
+		return head->level == LEAK_PAST_EXIT && head->born == leak->born &&
+				       !has_trait(head, RESOURCE_INCIDENTAL) ?
+			       LINK_POSSIBLE :
+			       LINK_NONE;
+	if (leak->level == LEAK_PAST_EXIT && has_trait(leak, RESOURCE_INCIDENTAL))
+		return has_trait(head, RESOURCE_INCIDENTAL) ? link_counts(run, head, leak) :
+							      LINK_CERTAIN;
+	if ((head->born == leak->born && head->in_release == leak->in_release) ||
+	    leak->level == LEAK_PAST_UNLOAD)
+		return LINK_CERTAIN;
+	if (is_forgotten(run, leak))
+		return LINK_NONE;
+	if (have_one_keeper(head, leak) && head->in_release == leak->in_release)
+		return LINK_CERTAIN;
+	return link_objects(run, head, leak);
 }
 
 /* Heads come before what they explain. */
-static int compare_leaks(const void *a, const void *b, void *context)
+static int compare_leaks(const void *a, const void *b, void *run)
 {
 	const struct leak *left = a, *right = b;
 
-	return (right->level - left->level)					    ?:
-		       (is_forgotten(context, right) - is_forgotten(context, left)) ?:
-		       ((int)resource_rank(left) - (int)resource_rank(right))	    ?:
-		       (right->born - left->born)				    ?:
+	return (right->level - left->level)					   ?:
+		       (is_forgotten(run, right) - is_forgotten(run, left))	   ?:
+		       (int)(resource_of(&left->item) - resource_of(&right->item)) ?:
+		       (right->born - left->born)				   ?:
 		       strcmp(left->item.what, right->item.what);
 }
 
-static const char *blame_of(const struct trial *trial, const struct leak *head)
+/* Who is left holding the leak. */
+static const char *holder_of(const struct leak_case *run, const struct leak *head)
 {
 	if (head->level == LEAK_PAST_EXIT)
 		return "kernel";
-	if (is_forgotten(trial, head))
-		return "caller";
-	return trial->any_forgotten && !born_in_fault(trial, head) ? "caller" : "library";
+	return is_forgotten(run, head) || (head->is_kept && run->forgotten[head->kept_by]) ?
+		       "caller" :
+		       "library";
 }
 
-static void add_fault_site(const struct trial *trial, const struct leak *head, struct text *title)
+static void add_fault_site(const struct leak_case *run, const struct leak *head, struct text *title)
 {
-	for (size_t i = 0; i < trial->report->head.fired_count; i++) {
-		const struct fired_fault *fired = &trial->report->fired[i];
+	for (size_t i = 0; i < run->report->head.fired_count; i++) {
+		const struct fired_fault *fired = &run->report->fired[i];
 		bool in_kernel =
 			fired->point.kind == FAULT_KALLOC || fired->point.kind == FAULT_KWORK;
 
@@ -126,71 +170,66 @@ static void add_fault_site(const struct trial *trial, const struct leak *head, s
 	}
 }
 
-/* Which call raised a count is a guess, and one such bug is reached through many calls. */
-static void add_counted_title(const struct leak *head, struct text *title)
-{
-	if (streq(head->item.resource, "kmem"))
-		text_printf(title, "memory from %s is never freed", head->item.what);
-	else if (streq(head->item.resource, "pinned"))
-		text_puts(title, "pages are never unpinned");
-	else
-		text_printf(title, "%s reference is never dropped", head->item.what);
-}
-
-/* Such an id appears in the background, so the call that was running says nothing. */
-static bool is_requested_id(const struct trial *trial, const struct leak *head, const struct op *op)
-{
-	bool makes_one = op && op->makes && !(op->flags & OP_MAY_NOT_MAKE) &&
-			 (streq(op->makes->name, "id") || (op->makes->flags & KIND_DESCRIPTOR));
-
-	return op && streq(head->item.what, "id") && !makes_one && !is_forgotten(trial, head);
-}
-
-/* Whichever call first gives an id its device makes it. */
-static bool is_default_pd(const struct trial *trial, const struct leak *head, const struct op *op)
-{
-	return op && streq(head->item.resource, "pool:pd") && head->level == LEAK_IN_PROCESS &&
-	       !(op->makes && streq(op->makes->name, "pd")) && !is_forgotten(trial, head);
-}
-
 /* The title is also the cause, so it holds no line, count or number. */
-static struct finding *add_finding(const struct trial *trial, const struct leak *head,
+static void write_title(const struct leak_case *run, const struct leak *head, struct text *title)
+{
+	const struct resource *resource = resource_of(&head->item);
+	const struct op *op = op_of(run, head);
+	bool is_librarys = streq(holder_of(run, head), "library");
+
+	if (head->level == LEAK_PAST_UNLOAD && is_librarys) {
+		text_puts(title, "unloading librdmacm leaves its devices open");
+	} else if (resource->title) {
+		text_printf(title, resource->title, head->item.what);
+	} else if (is_unasked(run, head)) {
+		text_printf(title, "%s is never freed", resource->unasked);
+	} else if (head->in_background && is_librarys && resource->is_pool) {
+		text_printf(title, "%s from a thread of the library is never freed",
+			    resource->noun);
+	} else {
+		text_printf(title, "%s%s%s is never %s", resource->noun, op ? " from " : "",
+			    op ? op->name : "",
+			    resource->traits & RESOURCE_DESCRIPTOR ? "closed" : "freed");
+		if (!is_forgotten(run, head) && !head->in_release)
+			add_fault_site(run, head, title);
+	}
+}
+
+static struct finding *add_finding(const struct leak_case *run, const struct leak *head,
 				   struct findings *findings)
 {
-	const struct op *op = op_of(trial, head);
-	const char *resource = head->item.resource, *blame = blame_of(trial, head);
-	const char *noun = starts_with(resource, "pool:") ? resource + strlen("pool:") : resource;
+	const char *holder = holder_of(run, head);
 	auto_text title = { 0 };
 
-	if (head->level == LEAK_PAST_UNLOAD && streq(blame, "library")) {
-		text_puts(&title, "unloading librdmacm leaves its devices open");
-	} else if (head->in_background && streq(blame, "library") &&
-		   starts_with(resource, "pool:") && !is_default_pd(trial, head, op)) {
-		text_printf(&title, "%s from a thread of the library is never freed", noun);
-	} else if (is_requested_id(trial, head, op)) {
-		text_puts(&title, "cm_id of a connect request is never freed");
-	} else if (streq(head->item.what, "multicast join")) {
-		text_puts(&title, "multicast join is never freed");
-	} else if (is_default_pd(trial, head, op)) {
-		text_puts(&title, "librdmacm's default pd is never freed");
-	} else if (head->level == LEAK_PAST_EXIT && is_lesser(head)) {
-		add_counted_title(head, &title);
-	} else {
-		text_printf(&title, "%s%s%s is never %s", noun, op ? " from " : "",
-			    op ? op->name : "", streq(resource, "fd") ? "closed" : "freed");
-		if (!is_forgotten(trial, head))
-			add_fault_site(trial, head, &title);
+	write_title(run, head, &title);
+
+	/* The id follows the holder, so it stays the same when the cause is traced further. */
+	struct finding *finding = findings_add(findings, "leak", holder, title.data, title.data);
+
+	/* The kernel made it, and refused to take it back. */
+	if (streq(holder, "library") && is_unasked(run, head) && head->refused) {
+		SET_TEXT(finding->blame, "kernel");
+		json_object_set_new(finding->facts, "outlives_process", json_false());
 	}
-	return findings_add(findings, "leak", blame, title.data, title.data);
+	return finding;
 }
 
-static void add_leaked(const struct trial *trial, const struct leak *leak, struct finding *finding)
+/* The executor's own release has no line. */
+static json_t *maker_json(const struct leak_case *run, const struct leak *leak)
+{
+	if (leak->born == NO_CALL)
+		return NULL;
+	return leak->in_release ? json_pack("{s:s}", "op", op_of(run, leak)->name) :
+				  site_call_json(run->scenario, (size_t)leak->born);
+}
+
+static void add_leaked(const struct leak_case *run, const struct leak *leak,
+		       struct finding *finding)
 {
 	json_t *list = json_object_get(finding->facts, "leaked"), *earlier;
-	json_auto_t *entry = json_pack(
-		"{s:s, s:s, s:i, s:o*}", "resource", leak->item.resource, "what", leak->item.what,
-		"count", 1, "made_by",
-		leak->born == NO_CALL ? NULL : site_call_json(trial->scenario, (size_t)leak->born));
+	json_auto_t *entry =
+		json_pack("{s:s, s:s, s:i, s:o*}", "resource", leak->item.resource, "what",
+			  leak->item.what, "count", 1, "made_by", maker_json(run, leak));
 	size_t i;
 
 	if (*leak->stack) {
@@ -213,15 +252,15 @@ static void add_leaked(const struct trial *trial, const struct leak *leak, struc
 	json_array_append(list, entry);
 }
 
-static void find_forgotten(struct trial *trial)
+static void find_forgotten(struct leak_case *run)
 {
-	for (size_t i = 0; i < trial->scenario->count; i++) {
-		const struct call *call = &trial->scenario->calls[i];
+	for (size_t i = 0; i < run->scenario->count; i++) {
+		const struct call *call = &run->scenario->calls[i];
 
 		if ((call_op(call)->flags & OP_FORGETS) &&
-		    trial->report->calls[i].status == CALL_OK &&
-		    !(call_op(&trial->scenario->calls[call->args[0]])->flags & OP_BORROWS))
-			trial->forgotten[call->args[0]] = trial->any_forgotten = true;
+		    run->report->calls[i].status == CALL_OK &&
+		    !(call_op(&run->scenario->calls[call->args[0]])->flags & OP_BORROWS))
+			run->forgotten[call->args[0]] = true;
 	}
 }
 
@@ -229,17 +268,17 @@ static void find_forgotten(struct trial *trial)
  * A request's id appears before or during the call that takes it, by chance. If that call failed
  * and left the id's channel behind, the id is its leak either way.
  */
-static void attribute_requests(const struct trial *trial, struct leak *leaks, size_t count)
+static void attribute_requests(const struct leak_case *run, struct leak *leaks, size_t count)
 {
 	for (const struct leak *channel = leaks; channel < leaks + count; channel++) {
-		const struct op *taker = op_of(trial, channel);
+		const struct op *taker = op_of(run, channel);
 
 		if (!taker || !taker->makes || !streq(taker->makes->name, "id") ||
-		    !streq(channel->item.resource, "fd") ||
-		    trial->report->calls[channel->born].status != CALL_FAILED)
+		    !has_trait(channel, RESOURCE_DESCRIPTOR) ||
+		    run->report->calls[channel->born].status != CALL_FAILED)
 			continue;
 		for (struct leak *id = leaks; id < leaks + count; id++)
-			if (is_requested_id(trial, id, op_of(trial, id)))
+			if (resource_of(&id->item)->kernel_offers && is_unasked(run, id))
 				id->born = channel->born;
 	}
 }
@@ -254,26 +293,26 @@ void judge_leaks(const struct scenario *scenario, struct verdict *verdict)
 
 	auto_free bool *forgotten = xcalloc(scenario->count, sizeof(*forgotten));
 	auto_free size_t *head_of = xcalloc(count, sizeof(*head_of));
-	struct trial trial = { scenario, verdict->report, forgotten, false };
+	struct leak_case run = { scenario, verdict->report, forgotten };
 
-	find_forgotten(&trial);
-	attribute_requests(&trial, leaks, count);
-	qsort_r(leaks, count, sizeof(*leaks), compare_leaks, &trial);
+	find_forgotten(&run);
+	attribute_requests(&run, leaks, count);
+	qsort_r(leaks, count, sizeof(*leaks), compare_leaks, &run);
 	for (size_t i = 0; i < count; i++) {
-		int surest = 0;
+		enum link surest = LINK_NONE;
 
 		head_of[i] = i;
-		for (size_t k = 0; k < i && surest < 4; k++) {
-			int sureness = explains(&trial, &leaks[k], &leaks[i]);
+		for (size_t k = 0; k < i && surest < LINK_CERTAIN; k++) {
+			enum link link = link_between(&run, &leaks[k], &leaks[i]);
 
-			if (sureness > surest) {
-				surest = sureness;
+			if (link > surest) {
+				surest = link;
 				head_of[i] = head_of[k];
 			}
 		}
-		if (!is_lesser(&leaks[i]) ||
+		if (!has_trait(&leaks[i], RESOURCE_INCIDENTAL) ||
 		    streq(leaks[i].item.resource, leaks[head_of[i]].item.resource))
-			add_leaked(&trial, &leaks[i],
-				   add_finding(&trial, &leaks[head_of[i]], &verdict->findings));
+			add_leaked(&run, &leaks[i],
+				   add_finding(&run, &leaks[head_of[i]], &verdict->findings));
 	}
 }

@@ -5,6 +5,7 @@
 
 #include "guest/exec/library.h"
 #include "guest/world/idle.h"
+#include "inject/blocks.h"
 
 #define NO_ERRNO (-1)
 
@@ -12,7 +13,6 @@
 static bool gather_values(struct step *step, struct call_result *result)
 {
 	const struct arg *args = call_op(step->call)->args;
-	intptr_t context = 0;
 
 	for (size_t i = 0; args[i].name; i++) {
 		int64_t value = step->call->args[i];
@@ -29,12 +29,15 @@ static bool gather_values(struct step *step, struct call_result *result)
 		if (!object_is_usable(step->objects, value))
 			return false;
 
-		const struct object *object = step_object(step, i);
+		struct object *object = step_object(step, i);
+
+		object->context = object_context(object) ?: object->context;
+
 		intptr_t its_context = args[i].passing ? 0 : object_context(object);
 
-		if (context && its_context && context != its_context)
+		if (step->context && its_context && step->context != its_context)
 			return false;
-		context = context ?: its_context;
+		step->context = step->context ?: its_context;
 		step->values[i] = object->value;
 		result->state = result->state * 31 + object->state * 2 + !!object->users + 1;
 	}
@@ -135,6 +138,7 @@ static void record_made(struct step *step)
 		.borrowed = op->flags & OP_BORROWS,
 		.owner = find_lender(step),
 	};
+	object->context = (object->value ? object_context(object) : 0) ?: step->context;
 	for (size_t i = 0; !object->borrowed && op->args[i].name; i++)
 		if (!op->args[i].passing)
 			object_hold(step->objects, step->index, call_handle(step->call, i));
@@ -151,8 +155,10 @@ static void record_success(struct step *step)
 		struct object *object = step_object(step, i);
 
 		object->state = (object->state | op->args[i].sets) & ~op->args[i].clears;
-		if (op->flags & OP_FORGETS)
+		if (op->flags & OP_FORGETS) {
 			object->life = object->borrowed ? LIFE_GONE : LIFE_LOST;
+			object->forgotten = !object->borrowed;
+		}
 	}
 }
 
@@ -178,7 +184,7 @@ static bool wants_retry(const struct call *call, const struct call_result *resul
 	return false;
 }
 
-/* Other calls than those that make and release may have taken effect although they failed. */
+/* Only calls that make or release are retried: any other may have taken effect as it failed. */
 static void check_failure(struct attempt *attempt)
 {
 	struct step *step = &attempt->step;
@@ -218,6 +224,7 @@ bool call_prepare(struct attempt *attempt)
 	attempt->result->status = CALL_NOT_REACHED;
 	attempt->blocks = op->blocks(step);
 	attempt->waiter.patience_ms = (int)call_patience(step->call);
+	attempt->refusals_before = command_refusals();
 	sem_init(&attempt->waiter.returned, 0, 0);
 	return true;
 }
@@ -238,8 +245,11 @@ static void *perform(void *argument)
 	struct attempt *attempt = argument;
 	struct step *step = &attempt->step;
 
+	if (attempt->cleans_up)
+		blocks_set_release((int32_t)step->index);
 	attempt->invoked =
 		invoke(step, attempt->injects ? &attempt->injection : NULL, &attempt->made);
+	blocks_set_call(NO_CALL);
 	if (attempt->invoked)
 		note_result(attempt);
 	else
@@ -285,7 +295,7 @@ void call_join(struct attempt *attempt)
 {
 	sigset_t all, before;
 
-	/* The agent's question of where a hang is must go to the thread that hangs. */
+	/* The agent's signal that asks for a stack must reach the thread that hangs. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &before);
 	if (attempt->blocks)
@@ -294,7 +304,45 @@ void call_join(struct attempt *attempt)
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-bool call_record(struct attempt *attempt)
+/* After a failed system call, or a failure that it hides, nobody knows what a release has left. */
+static bool fault_broke_release(const struct attempt *attempt)
+{
+	const struct call *call = attempt->step.call;
+
+	for (unsigned int i = 0; i < call->fault_count; i++)
+		if ((attempt->result->fired & BIT(i)) &&
+		    (call->faults[i].kind == FAULT_SYSCALL || !attempt->result->error ||
+		     (call_op(call)->flags & OP_ALWAYS_RELEASES)))
+			return true;
+	return false;
+}
+
+static void record_clean_up(const struct attempt *attempt, bool after_removal)
+{
+	const struct step *step = &attempt->step;
+	const struct refusals before = attempt->refusals_before, now = command_refusals();
+	bool releases = attempt->released != NO_HANDLE;
+	bool denied = now.verbs != before.verbs || now.cm != before.cm;
+
+	if (step->index == (size_t)NO_CALL)
+		return;
+
+	struct object *object =
+		&step->objects->at[releases ? (size_t)attempt->released :
+					      objects_subject(step->objects, step->index)];
+
+	object->context = object->context ?: step->context;
+	if (releases)
+		object->release = step->error || denied || now.busy != before.busy ?
+					  RELEASE_REFUSED :
+					  RELEASE_DONE;
+	object->excused |= attempt->injection.broke_clean_up ||
+			   (releases && fault_broke_release(attempt)) || (after_removal && denied);
+	/* What a user inside the kernel makes stays until its device is removed. */
+	object->excused |= call_op(step->call)->makes && (call_op(step->call)->flags & OP_REVOKES);
+}
+
+bool call_record(struct attempt *attempt, bool after_removal)
 {
 	struct step *step = &attempt->step;
 	struct call_result *result = attempt->result;
@@ -308,9 +356,7 @@ bool call_record(struct attempt *attempt)
 		record_success(step);
 	if (releases)
 		orphaned = record_release(step, (size_t)attempt->released, result);
-	/* A release that hides its failure leaks through no fault of its own. */
-	if (releases && result->fired && !result->error)
-		attempt->injection.broke_clean_up = true;
+	record_clean_up(attempt, after_removal);
 	call_op(step->call)->then(step);
 	return orphaned;
 }

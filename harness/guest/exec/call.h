@@ -3,6 +3,7 @@
 
 #include "guest/exec/step.h"
 #include "guest/exec/threads.h"
+#include "inject/command.h"
 #include "inject/layer.h"
 
 struct attempt {
@@ -11,12 +12,15 @@ struct attempt {
 	struct injection injection;
 	/* Faults are armed, and points noted, only for a line of the scenario. */
 	bool injects;
+	/* It releases what the scenario left over, and what it allocates is tracked. */
+	bool cleans_up;
 	struct call_result *result;
 
 	/* The rest is call.c's. */
 	int64_t released;
 	bool blocks, invoked, made;
 	struct waiter waiter;
+	struct refusals refusals_before;
 };
 
 /* The milliseconds that the call's arguments allow it to wait. */
@@ -27,5 +31,8 @@ void call_make(struct attempt *attempt);
 /* Instead of call_make(), in a second thread. The objects are not touched until it ends. */
 void call_start(struct attempt *attempt, int head_start_us);
 void call_join(struct attempt *attempt);
-/* Returns true if the call took a container from under live objects. */
-bool call_record(struct attempt *attempt);
+/*
+ * Enters the call's outcome among the objects. @after_removal says that a device has been removed.
+ * Returns true if the call took a container from under live objects.
+ */
+bool call_record(struct attempt *attempt, bool after_removal);

@@ -5,6 +5,7 @@
 #include "guest/cover/counters.h"
 #include "guest/exec/call.h"
 #include "guest/exec/library.h"
+#include "guest/oracle/heap.h"
 #include "inject/layer.h"
 #include "scenario/network.h"
 #include "scenario/overlap.h"
@@ -50,7 +51,7 @@ void execution_announce(struct execution *execution, int32_t call, int32_t op, u
 	head->step_wait_ms = wait_ms;
 }
 
-/* @index is the call that answers for whatever happens. */
+/* Whatever happens is put down to call @index. */
 static struct attempt attempt_at(const struct execution *execution, const struct call *call,
 				 int32_t index, struct call_result *result)
 {
@@ -78,33 +79,57 @@ static void announce(struct execution *execution, const struct attempt *attempt)
 			   call_patience(call) + wait_by_design(execution, call_op(call)));
 }
 
-static void update_ledger(struct execution *execution, const struct attempt *attempt,
-			  unsigned int unloads)
-{
-	if (execution->ledger)
-		ledger_update(execution->ledger, (int32_t)attempt->step.index, unloads);
-}
-
 static void conclude(struct execution *execution, struct attempt *attempt)
 {
 	unsigned int unloads = library_unload_count();
-	bool orphaned = call_record(attempt);
+	const struct op *op = call_op(attempt->step.call);
 
-	/* Objects whose device is gone cannot be released. */
-	orphaned |= (call_op(attempt->step.call)->flags & OP_REVOKES) && attempt->invoked;
+	execution->removals += (op->flags & OP_REVOKES) && attempt->invoked;
+	execution->spent |= call_record(attempt, execution->removals) || attempt->injection.lasting;
 	execution->report->head.connected |= attempt->step.connected;
-	execution->excused |= orphaned || attempt->injection.broke_clean_up;
-	execution->spent |= orphaned || attempt->injection.lasting;
-	update_ledger(execution, attempt, unloads);
+	if (library_unload_count() != unloads)
+		heap_after_unload();
+	if (execution->ledger)
+		ledger_note_call(execution->ledger, (int32_t)attempt->step.index, unloads);
+}
+
+static void make_call(struct execution *execution, struct attempt *attempt)
+{
+	call_make(attempt);
+	conclude(execution, attempt);
+}
+
+/* The kernel reaps what is under a container as it closes, so a leak there must be seen now. */
+static void close_container(struct execution *execution, struct attempt *attempt)
+{
+	if (execution->ledger) {
+		execution->ledger->closing = attempt->released;
+		make_call(execution, attempt);
+		execution->ledger->closing = NO_HANDLE;
+		return;
+	}
+
+	uint64_t before = oracles_digest(ORACLE_EARLY);
+
+	make_call(execution, attempt);
+	execution->spent |= oracles_digest(ORACLE_EARLY) != before;
 }
 
 static void run_call(struct execution *execution, struct attempt *attempt)
 {
+	const struct op *op = call_op(attempt->step.call);
+
 	announce(execution, attempt);
 	if (!call_prepare(attempt))
 		return;
-	call_make(attempt);
-	conclude(execution, attempt);
+	if (execution->ledger && op_may_unload(op)) {
+		ledger_catch_up(execution->ledger, library_unload_count());
+		heap_before_unload();
+	}
+	if (attempt->injects && op->in_use == IN_USE_ORPHANS)
+		close_container(execution, attempt);
+	else
+		make_call(execution, attempt);
 }
 
 static struct attempt attempt_line(const struct execution *execution, size_t index)
@@ -138,13 +163,17 @@ static size_t run_race(struct execution *execution, size_t index)
 	if (!call_prepare(&racer))
 		return index + 1;
 	call_start(&racer, (int)execution->scenario.calls[index - 1].args[0]);
-	/* Taking stock would spoil a race, but not a wait. */
-	if (racer.blocks)
-		update_ledger(execution, &racer, library_unload_count());
+	/* A census would spoil the timing of a race, but not that of a call which waits. */
+	if (execution->ledger && racer.blocks)
+		ledger_note_call(execution->ledger, (int32_t)index, library_unload_count());
+	if (execution->ledger)
+		execution->ledger->racer = (int32_t)index;
 	for (size_t i = index + 1; i < end; i++)
 		run_line(execution, i, true);
 	announce(execution, &racer);
 	call_join(&racer);
+	if (execution->ledger)
+		execution->ledger->racer = NO_CALL;
 	conclude(execution, &racer);
 	return end;
 }
@@ -158,15 +187,12 @@ void execution_run_calls(struct execution *execution)
 		else
 			run_line(execution, i++, false);
 	}
+	if (execution->ledger)
+		ledger_catch_up(execution->ledger, library_unload_count());
 }
 
-enum release {
-	RELEASE_LATER,
-	RELEASE_FORBIDDEN,
-	RELEASE_DONE
-};
-
-static enum release release_object(struct execution *execution, size_t handle, bool containers)
+/* True if the object has gone. */
+static bool release_object(struct execution *execution, size_t handle, bool containers)
 {
 	struct object *object = &execution->objects->at[handle];
 	struct report *report = execution->report;
@@ -175,37 +201,36 @@ static enum release release_object(struct execution *execution, size_t handle, b
 
 	if (object->life != LIFE_HELD || object->users ||
 	    (!containers && (object->kind->flags & KIND_CONTAINER)))
-		return RELEASE_LATER;
+		return false;
 	if (!object_is_usable(execution->objects, (int64_t)handle) ||
 	    !scenario_release_call(&execution->scenario, handle, &release)) {
 		object_end(execution->objects, handle);
-		return RELEASE_DONE;
+		return true;
 	}
 
 	struct attempt attempt = attempt_at(execution, &release, (int32_t)handle, &result);
 
+	attempt.cleans_up = !execution->bare;
 	/* Noted first, in case the call never returns. */
 	report->releases[report->head.release_count++] = (uint16_t)handle;
 	run_call(execution, &attempt);
 	if (object->life != LIFE_HELD)
-		return RELEASE_DONE;
+		return true;
 	report->head.release_count--;
-	return result.status == CALL_SKIPPED ? RELEASE_FORBIDDEN : RELEASE_LATER;
+	if (result.status == CALL_SKIPPED)
+		object->release = RELEASE_FORBIDDEN;
+	return false;
 }
 
 void execution_release(struct execution *execution, bool containers)
 {
-	unsigned int outcomes;
-
-	do {
-		outcomes = 0;
+	for (bool progress = true; progress;) {
+		progress = false;
 		for (size_t i = execution->scenario.count; i-- > 0;)
-			outcomes |= BIT(release_object(execution, i, containers));
-	} while (outcomes & BIT(RELEASE_DONE));
-	/* The library cannot be blamed for what it was never asked to release. */
-	if ((outcomes & BIT(RELEASE_FORBIDDEN)) &&
-	    !(scenario_flags(&execution->scenario) & OP_FORGETS))
-		execution->excused = execution->spent = true;
+			progress |= release_object(execution, i, containers);
+	}
+	if (execution->ledger)
+		ledger_catch_up(execution->ledger, library_unload_count());
 	if (!containers || execution->bare)
 		return;
 	layers_finish(execution->report);

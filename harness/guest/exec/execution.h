@@ -11,8 +11,8 @@ struct execution {
 	struct objects *objects;
 	/* NULL in a warm process, which only compares digests. */
 	struct ledger *ledger;
-	/* What stays in the process is the injector's or the scenario's doing, and no bug. */
-	bool excused;
+	/* How many calls have removed a device. */
+	unsigned int removals;
 	/* The process is no longer fit for another scenario. */
 	bool spent;
 	/* There is time to sit out what a protocol waits for by design. */

@@ -1,125 +1,97 @@
-#include <ctype.h>
-
+/* The executor that runs one scenario in a new process, and names what is left. */
 #include "guest/exec/execution.h"
 #include "guest/exec/executor.h"
+#include "guest/exec/footprint.h"
+#include "guest/exec/keepers.h"
 #include "guest/exec/library.h"
+#include "guest/exec/origin.h"
+#include "guest/oracle/heap.h"
 #include "guest/oracle/settle.h"
 #include "inject/blocks.h"
+#include "inject/command.h"
+#include "wire/resource.h"
 
-static struct census footprint;
 static bool proving;
 
-static bool has_entries(const struct ledger *ledger, unsigned int with, unsigned int without)
+static enum leak_level level_of(const struct execution *execution, const struct ledger_entry *entry,
+				bool by_design, int64_t keeper)
 {
-	for (size_t i = 0; i < ledger->count; i++)
-		if ((ledger->entries[i].item.traits & (with | without)) == with)
-			return true;
-	return false;
+	if (by_design)
+		return entry->unloads < library_unload_count() ? LEAK_PAST_UNLOAD : LEAK_EXCUSED;
+	if ((keeper != NO_HANDLE && !execution->objects->at[keeper].forgotten) ||
+	    ((entry->item.traits & ORACLE_PAST_EXIT) && !proving))
+		return LEAK_EXCUSED;
+	return LEAK_IN_PROCESS;
 }
 
 static void report_entry(struct execution *execution, const struct ledger_entry *entry,
 			 bool by_design)
 {
-	struct leak leak = { .item = entry->item,
-			     .born = entry->born,
-			     .in_background = entry->in_background,
-			     .level = LEAK_IN_PROCESS };
+	const struct objects *objects = execution->objects;
+	int64_t keeper = by_design ? NO_HANDLE : keeper_of_entry(objects, entry);
+	const struct leak leak = {
+		.item = entry->item,
+		.born = entry->born,
+		.level = (uint8_t)level_of(execution, entry, by_design, keeper),
+		.in_background = entry->in_background,
+		.is_kept = keeper != NO_HANDLE && objects->at[keeper].forgotten,
+		.kept_by = (int32_t)keeper,
+		.unreleased =
+			entry->born != NO_CALL &&
+			object_remains(&objects->at[objects_subject(objects, (size_t)entry->born)]),
+		.refused = resource_of(&entry->item)->kernel_offers && command_refusals().cm,
+	};
 
-	if (by_design || execution->excused || ((leak.item.traits & ORACLE_PAST_EXIT) && !proving))
-		leak.level = LEAK_EXCUSED;
-	else if (entry->unloads < library_unload_count())
-		leak.level = LEAK_PAST_UNLOAD;
 	report_add_leak(execution->report, &leak);
 }
 
-static bool has_lost_objects(const struct execution *execution)
+static void find_causes(struct execution *execution, unsigned int early)
 {
-	for (size_t i = 0; i < execution->scenario.count; i++)
-		if (execution->objects->at[i].life == LIFE_LOST)
+	execution->report->head.excused = keepers_assign(execution->objects);
+	origins_settle(execution->ledger, execution->objects, early);
+}
+
+static bool has_unexplained_objects(struct execution *execution)
+{
+	const struct ledger *ledger = execution->ledger;
+
+	find_causes(execution, ORACLE_EARLY);
+	for (size_t i = 0; i < ledger->count; i++)
+		if ((ledger->entries[i].item.traits & ORACLE_EARLY) &&
+		    keeper_of_entry(execution->objects, &ledger->entries[i]) == NO_HANDLE)
 			return true;
 	return false;
 }
 
-/* Reports the objects that closing their containers would hide. */
-static void look_early(struct execution *execution, bool patient)
+/* Reports the objects that closing their containers would hide, or has hidden. */
+static void look_early(struct execution *execution)
 {
-	bool expected = execution->excused || has_lost_objects(execution);
-	micros span = patient && !expected ? SECONDS(1) : MILLISECONDS(50);
+	micros span = execution->patient ? SECONDS(1) : MILLISECONDS(50);
 	struct settling settling = settling_for(span);
 	struct ledger *ledger = execution->ledger;
 
 	execution_announce(execution, NO_CALL, NO_CALL, (uint32_t)(span / 1000));
-	while (has_entries(ledger, ORACLE_EARLY, 0) && settle_further(&settling))
+	while (has_unexplained_objects(execution) && settle_further(&settling))
 		ledger_update(ledger, NO_CALL, library_unload_count());
 	for (size_t i = 0; i < ledger->count; i++)
 		if (ledger->entries[i].item.traits & ORACLE_EARLY)
 			report_entry(execution, &ledger->entries[i], false);
-}
+	for (const struct ledger_entry *entry = ledger->reaped;
+	     entry < ledger->reaped + ledger->reaped_count; entry++) {
+		/* Ids of requests and mere counts may have been put down to the wrong call. */
+		bool is_sure = !entry->item.counter && !resource_of(&entry->item)->kernel_offers;
 
-/* Numbers in a name, such as a socket's inode, differ from one process to the next. */
-static bool same_sort(const struct item *a, const struct item *b)
-{
-	const char *left = a->what, *right = b->what;
-
-	for (;; left++, right++) {
-		while (isdigit((unsigned char)*left))
-			left++;
-		while (isdigit((unsigned char)*right))
-			right++;
-		if (*left != *right || !*left)
-			return *left == *right && streq(a->resource, b->resource);
+		if (is_sure || execution->objects->at[entry->born].forgotten)
+			report_entry(execution, entry, false);
 	}
 }
 
-/* Of several alike, which one is the library's own? Lower is likelier. */
-static int design_rank(const struct execution *execution, const struct ledger_entry *entry)
-{
-	if (entry->born == NO_CALL)
-		return 0;
-
-	const struct op *op = call_op(&execution->scenario.calls[entry->born]);
-	bool from_cm = op->family->library && streq(op->family->library, LIBRDMACM);
-	bool still_there = execution->objects->at[entry->born].life == LIFE_LOST ||
-			   execution->objects->at[entry->born].life == LIFE_HELD;
-
-	if (op->flags & OP_WARMS)
-		return 0;
-	return 1 + 4 * still_there + 2 * !from_cm + !!execution->report->calls[entry->born].fired;
-}
-
-/* A context and its descriptors appear in one call. */
-static bool joins_marked(const struct ledger *ledger, const bool *marks,
-			 const struct ledger_entry *entry)
+static bool process_holds_more(const struct ledger *ledger)
 {
 	for (size_t i = 0; i < ledger->count; i++)
-		if (marks[i] && ledger->entries[i].born == entry->born &&
-		    !same_sort(&ledger->entries[i].item, &entry->item))
+		if (!(ledger->entries[i].item.traits & ORACLE_PAST_EXIT))
 			return true;
 	return false;
-}
-
-static void mark_by_design(const struct execution *execution, const struct item *kept, bool *marks)
-{
-	const struct ledger *ledger = execution->ledger;
-	int best_rank = INT32_MAX;
-	bool *best = NULL;
-
-	for (size_t i = 0; i < ledger->count; i++) {
-		const struct ledger_entry *entry = &ledger->entries[i];
-
-		if (marks[i] || !same_sort(&entry->item, kept))
-			continue;
-
-		int rank = design_rank(execution, entry) +
-			   16 * (entry->unloads < library_unload_count());
-
-		if (rank < best_rank || (rank == best_rank && joins_marked(ledger, marks, entry))) {
-			best_rank = rank;
-			best = &marks[i];
-		}
-	}
-	if (best)
-		*best = true;
 }
 
 /*
@@ -130,20 +102,23 @@ static void look_finally(struct execution *execution)
 {
 	const struct ledger *ledger = execution->ledger;
 
-	/* What an unloaded library leaves on the heap is part of the leak that its devices show. */
-	if (!execution->excused && !library_unload_count())
-		oracles_report_late(execution->report);
-	if (has_entries(ledger, 0, ORACLE_PAST_EXIT) && !execution->excused && !proving)
-		execution_warm_up(execution);
 	execution_announce(execution, NO_CALL, NO_CALL, 0);
+	find_causes(execution, 0);
+	heap_consult(execution->objects);
+	oracles_report_late(execution->report);
 
+	/* Opening a device that is being removed would hold its removal up. */
+	bool warmed_up = process_holds_more(ledger) && !execution->removals && !proving &&
+			 execution_warm_up(execution);
 	auto_free bool *by_design = xcalloc(ledger->count, sizeof(*by_design));
 
-	for (size_t i = 0; !proving && i < footprint.count; i++)
-		mark_by_design(execution, &footprint.items[i], by_design);
+	execution_announce(execution, NO_CALL, NO_CALL, 0);
+	if (!proving)
+		footprint_mark(execution, warmed_up, by_design);
 	for (size_t i = 0; i < ledger->count; i++)
 		if (!(ledger->entries[i].item.traits & ORACLE_EARLY))
 			report_entry(execution, &ledger->entries[i], by_design[i]);
+	execution->report->head.counted = ledger->counted;
 }
 
 void executor_run_fresh(struct wire *wire)
@@ -161,7 +136,7 @@ void executor_run_fresh(struct wire *wire)
 	ledger_open(&ledger, &execution.scenario);
 	execution_run_calls(&execution);
 	execution_release(&execution, false);
-	look_early(&execution, !(wire->request.flags & REQUEST_QUICK));
+	look_early(&execution);
 	execution_release(&execution, true);
 	if (proving)
 		oracles_each_digest(after);
@@ -183,14 +158,4 @@ void executor_measure_footprint(struct wire *wire)
 	for (size_t i = 0; i < ledger.count; i++)
 		report_entry(&execution, &ledger.entries[i], true);
 	exit(0);
-}
-
-void executor_learn_footprint(const struct report *report)
-{
-	/* Contexts go first, so that each of the rest can be matched with one. */
-	for (unsigned int kernel = ORACLE_KERNEL, pass = 0; pass < 2; pass++, kernel = 0)
-		for (size_t i = 0; i < report->head.leak_count; i++)
-			if ((report->leaks[i].item.traits & (ORACLE_KERNEL | ORACLE_PAST_EXIT)) ==
-			    kernel)
-				*APPEND(footprint.items, footprint.count) = report->leaks[i].item;
 }

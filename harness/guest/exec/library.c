@@ -54,6 +54,11 @@ int library_bind(const char *name, struct error *error)
 	return 0;
 }
 
+bool op_calls_librdmacm(const struct op *op)
+{
+	return op->family->library && streq(op->family->library, LIBRDMACM);
+}
+
 static bool is_from(const struct objects *objects, size_t handle, const char *name)
 {
 	const char *library = call_op(&objects->scenario->calls[handle])->family->library;
@@ -67,6 +72,11 @@ bool library_is_in_use(const struct objects *objects, const char *name)
 		if (is_from(objects, i, name) && (!objects->at[i].borrowed || objects->at[i].users))
 			return true;
 	return false;
+}
+
+bool op_may_unload(const struct op *op)
+{
+	return op->args[0].released && streq(op->args[0].kind->name, "library");
 }
 
 void library_note_unloads(struct objects *objects)

@@ -6,9 +6,22 @@ void objects_reset(struct objects *objects, const struct scenario *scenario)
 	memset(objects->at, 0, scenario->count * sizeof(objects->at[0]));
 }
 
-static bool exists(const struct object *object)
+size_t objects_subject(const struct objects *objects, size_t index)
+{
+	const struct call *call = &objects->scenario->calls[index];
+
+	return call_op(call)->makes || call_handle(call, 0) == NO_HANDLE ? index :
+									   (size_t)call->args[0];
+}
+
+bool object_exists(const struct object *object)
 {
 	return object->life == LIFE_HELD || object->life == LIFE_LOST;
+}
+
+bool object_remains(const struct object *object)
+{
+	return object_exists(object) || object->release == RELEASE_REFUSED;
 }
 
 bool object_is_usable(const struct objects *objects, int64_t handle)
@@ -34,8 +47,8 @@ int64_t objects_find(const struct objects *objects, const struct kind *kind, int
 	for (size_t i = objects->scenario->count; i-- > 0;) {
 		const struct object *object = &objects->at[i];
 
-		if (exists(object) && object->kind == kind && object->value == value &&
-		    (object->owner == NO_HANDLE || exists(&objects->at[object->owner])))
+		if (object_exists(object) && object->kind == kind && object->value == value &&
+		    (object->owner == NO_HANDLE || object_exists(&objects->at[object->owner])))
 			return (int64_t)i;
 	}
 	return NO_HANDLE;
@@ -137,6 +150,7 @@ static void lose_users(struct objects *objects, size_t handle)
 
 		if (user->life == LIFE_HELD && holds(user, handle)) {
 			user->life = LIFE_LOST;
+			user->excused = true;
 			lose_users(objects, i);
 		}
 	}

@@ -11,6 +11,16 @@ enum life {
 	LIFE_GONE,
 };
 
+/* How the last attempt to release an object went. */
+enum release {
+	RELEASE_UNTRIED,
+	RELEASE_DONE,
+	/* The call failed, or the kernel refused one of its commands. */
+	RELEASE_REFUSED,
+	/* The manual forbids the call in the object's state, so it was skipped. */
+	RELEASE_FORBIDDEN,
+};
+
 struct object {
 	const struct kind *kind;
 	intptr_t value;
@@ -23,6 +33,15 @@ struct object {
 	uint32_t users, pins;
 	uint16_t holds[MAX_ARGS];
 	size_t hold_count;
+	/* Its device context when it was last used, or 0. */
+	intptr_t context;
+	enum release release;
+	/* The scenario dropped its handle. */
+	bool forgotten;
+	/* Nobody could release it. This may be set for a call that made nothing, too. */
+	bool excused;
+	/* See keepers.h. */
+	int64_t keeper;
 };
 
 /* Indexed by the call that made the object. */
@@ -32,6 +51,11 @@ struct objects {
 };
 
 void objects_reset(struct objects *objects, const struct scenario *scenario);
+/* The object that call @index is about: what it makes, else its first handle, else its own slot. */
+size_t objects_subject(const struct objects *objects, size_t index);
+bool object_exists(const struct object *object);
+/* It exists, or its release was refused. */
+bool object_remains(const struct object *object);
 bool object_is_usable(const struct objects *objects, int64_t handle);
 /* The device context that the object belongs to, or 0. */
 intptr_t object_context(const struct object *object);
@@ -53,5 +77,5 @@ bool object_is_held_by(const struct objects *objects, size_t held, const struct 
 void object_hold(struct objects *objects, size_t holder, int64_t held);
 /* Lets go of all that @holder holds of @kind; NULL stands for every kind. */
 void object_let_go(struct objects *objects, size_t holder, const struct kind *kind);
-/* The object has been released. Whatever still held it is lost. */
+/* The object has been released. Whatever still held it is lost, and excused. */
 void object_end(struct objects *objects, size_t handle);

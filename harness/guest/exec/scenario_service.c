@@ -16,9 +16,7 @@
 #include "wire/service.h"
 
 static struct child warm;
-/* The kernel before the warm executor began. */
-static struct census before_warm;
-/* The descriptor by which it can tell whether something was traced. */
+/* The tracer's descriptor that the warm executor inherited. */
 static int warm_tracer_fd;
 
 static struct census new_in_kernel(const struct census *before, struct wire *wire)
@@ -92,8 +90,6 @@ static void run_warm(struct wire *wire)
 		child_dismiss(&warm);
 	if (!warm.pid) {
 		warm_tracer_fd = tracer_fd();
-		census_free(&before_warm);
-		before_warm = oracles_census(ORACLE_KERNEL);
 		if (child_fork(&warm, wire))
 			executor_run_warm(wire, warm.channel);
 	}
@@ -101,20 +97,12 @@ static void run_warm(struct wire *wire)
 		head->ending = ENDING_SUSPECT;
 	if (child_await(&warm, wire))
 		return;
-	/* One of a library's threads has ended it between two requests. */
+	/* A library's thread has ended the executor between two requests. */
 	if (wire->turns.executor_waits) {
 		wire->turns.executor_waits = false;
 		link_wait();
 		wire->turns.handed_back = true;
 	}
-	if (wire->turns.handed_back || head->ending != ENDING_DONE)
-		return;
-
-	/* What it left in its own process was excused, but the kernel has no excuse. */
-	auto_census left = new_in_kernel(&before_warm, wire);
-
-	if (left.count)
-		head->ending = ENDING_SUSPECT;
 }
 
 static void serve(struct wire *wire)
@@ -141,7 +129,7 @@ static void serve(struct wire *wire)
 
 static int start(struct wire *wire, struct error *error)
 {
-	/* Its providers never let go of it, so no scenario could unload it anyway. */
+	/* The providers keep libibverbs loaded, so no scenario could unload it anyway. */
 	int err = library_bind(LIBIBVERBS, error);
 	struct child child;
 
@@ -152,11 +140,14 @@ static int start(struct wire *wire, struct error *error)
 	if (child_fork(&child, wire))
 		executor_measure_footprint(wire);
 	child_await(&child, wire);
+	child_reap();
+	/* A library that crashes here does so in scenarios too, which report it. */
+	if (wire->report.head.ending == ENDING_CRASH && wire->report.head.signal)
+		return 0;
 	if (wire->report.head.ending != ENDING_DONE || !wire->report.head.leak_count)
 		return error_set(
 			error, -ENODEV,
 			"rdma-core cannot open the guest's devices; it needs librdmacm and the rxe provider (Debian: ibverbs-providers)");
-	child_reap();
 	executor_learn_footprint(&wire->report);
 	return 0;
 }

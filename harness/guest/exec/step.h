@@ -1,4 +1,4 @@
-/* One call as it is being made: what an op's guard and afterthought can see and change. */
+/* One call as it is being made: what an op's SKIP_IF and THEN clauses can see and change. */
 #pragma once
 
 #include "guest/exec/objects.h"
@@ -9,6 +9,8 @@ struct step {
 	/* The call's index, which is also the handle of what it makes. */
 	size_t index;
 	intptr_t values[MAX_ARGS];
+	/* The device context of its handles, or 0. */
+	intptr_t context;
 	/* For YIELDS and TELLS. */
 	intptr_t made;
 	int told;

@@ -4,6 +4,7 @@
 #include "guest/exec/execution.h"
 #include "guest/exec/executor.h"
 #include "guest/exec/iteration.h"
+#include "guest/exec/keepers.h"
 #include "guest/exec/link.h"
 #include "guest/kcore/devices.h"
 #include "guest/oracle/settle.h"
@@ -25,6 +26,14 @@ static bool settles_to(unsigned int traits, uint64_t digest)
 	return true;
 }
 
+static bool holds_objects(const struct execution *execution)
+{
+	for (size_t i = 0; i < execution->scenario.count; i++)
+		if (object_exists(&execution->objects->at[i]))
+			return true;
+	return false;
+}
+
 static bool run_one(struct wire *wire, const struct baseline *baseline)
 {
 	struct execution execution = execution_begin(wire, NULL);
@@ -37,8 +46,10 @@ static bool run_one(struct wire *wire, const struct baseline *baseline)
 
 	execution_release(&execution, true);
 	execution_announce(&execution, NO_CALL, NO_CALL, 0);
-	same = same && settles_to(0, baseline->all);
-	wire->report.head.ending = same || execution.excused ? ENDING_DONE : ENDING_SUSPECT;
+	same = same && !holds_objects(&execution) && settles_to(0, baseline->all);
+	wire->report.head.excused = keepers_assign(execution.objects);
+	/* A digest cannot tell what is excused from what is not, so a fresh process must look. */
+	wire->report.head.ending = same ? ENDING_DONE : ENDING_SUSPECT;
 	return same;
 }
 

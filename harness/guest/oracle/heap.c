@@ -2,24 +2,50 @@
  * Blocks that a library allocated during a call, and that nothing points at any more. What a
  * library keeps by design can be reached from its variables, and so is never among them.
  */
+#include "guest/oracle/heap.h"
+
 #include <link.h>
 
+#include "guest/exec/keepers.h"
 #include "guest/oracle/oracle.h"
 #include "inject/blocks.h"
+
+/* The marks of blocks that are no leak, or not yet known to be one. Other marks are calls. */
+#define UNMARKED (-1)
+#define IN_USE (-2)
 
 struct scan {
 	struct block *blocks;
 	size_t count;
-	bool *reached;
-	/* Blocks that are reached, and whose contents are yet to be looked through. */
+	/* For each block, the call that its leak is put down to. */
+	int32_t *marks;
+	/* The mark that is being spread, and the last other call's mark that it ran into. */
+	int32_t mark, met;
+	/* Blocks that are marked, and whose contents are yet to be looked through. */
 	size_t *pending, pending_count;
 };
 
+static const struct objects *consulted;
+static uintptr_t *before_unload;
+static size_t before_unload_count;
+
+static void scan_free(struct scan *scan)
+{
+	free(scan->blocks);
+	free(scan->marks);
+	free(scan->pending);
+}
+
+#define auto_scan AUTO(scan_free) struct scan
+
 static void reach(struct scan *scan, size_t index)
 {
-	if (!scan->reached[index])
+	if (scan->marks[index] == UNMARKED) {
+		scan->marks[index] = scan->mark;
 		scan->pending[scan->pending_count++] = index;
-	scan->reached[index] = true;
+	} else if (scan->marks[index] != IN_USE && scan->marks[index] != scan->mark) {
+		scan->met = scan->marks[index];
+	}
 }
 
 static void follow(struct scan *scan, uintptr_t pointer)
@@ -64,55 +90,139 @@ static int look_through_library(struct dl_phdr_info *library, size_t size MAYBE_
 	return 0;
 }
 
-/* Returns how many are lost, and adds them to @report unless that is NULL. */
-static size_t find_lost(struct report *report)
+static void spread(struct scan *scan)
 {
-	auto_free struct block *blocks = NULL;
-	size_t count = blocks_copy(&blocks), lost = 0;
-	auto_free bool *reached = xcalloc(count, sizeof(*reached));
-	auto_free size_t *pending = xcalloc(count, sizeof(*pending));
-	struct scan scan = { blocks, count, reached, pending, 0 };
+	while (scan->pending_count) {
+		const struct block *block = &scan->blocks[scan->pending[--scan->pending_count]];
 
-	if (!count)
-		return 0;
-	for (size_t i = 0; i < count; i++)
-		if (blocks[i].born == NO_CALL)
+		look_through(scan, block->address, block->size);
+	}
+}
+
+/* Marks what the libraries can still reach. */
+static struct scan scan_heap(void)
+{
+	struct scan scan = { .mark = IN_USE };
+
+	scan.count = blocks_copy(&scan.blocks);
+	scan.marks = xcalloc(scan.count, sizeof(*scan.marks));
+	scan.pending = xcalloc(scan.count, sizeof(*scan.pending));
+	for (size_t i = 0; i < scan.count; i++)
+		scan.marks[i] = UNMARKED;
+	for (size_t i = 0; i < scan.count; i++)
+		if (scan.blocks[i].born == NO_CALL)
 			reach(&scan, i);
-	dl_iterate_phdr(look_through_library, &scan);
-	while (scan.pending_count) {
-		const struct block *block = &blocks[pending[--scan.pending_count]];
+	if (scan.count)
+		dl_iterate_phdr(look_through_library, &scan);
+	spread(&scan);
+	return scan;
+}
 
-		look_through(&scan, block->address, block->size);
-	}
-	for (size_t i = 0; i < count; i++) {
-		struct leak leak = { .item.resource = "heap", .born = blocks[i].born };
+/* Marks the blocks of objects whose keeper is @forgotten, or else excused, and all they reach. */
+static void mark_kept(struct scan *scan, bool forgotten)
+{
+	for (size_t i = 0; i < scan->count; i++) {
+		int64_t keeper = keeper_of_call(consulted, scan->blocks[i].born);
 
-		lost += !reached[i];
-		if (reached[i] || !report)
+		if (keeper == NO_HANDLE || consulted->at[keeper].forgotten != forgotten)
 			continue;
-		leak.level = LEAK_IN_PROCESS;
-		SET_TEXT(leak.item.what, "%zu bytes", blocks[i].size);
-		stack_name(&blocks[i].frames, leak.stack, sizeof(leak.stack));
-		report_add_leak(report, &leak);
+		scan->mark = forgotten ? (int32_t)keeper : IN_USE;
+		reach(scan, i);
+		spread(scan);
 	}
-	return lost;
+}
+
+static bool is_forgotten(int32_t mark)
+{
+	return consulted->at[mark].forgotten;
+}
+
+/* Lost blocks that point at one another are one leak, put down to the latest of their calls. */
+static void mark_lost(struct scan *scan, size_t index)
+{
+	int32_t own = scan->blocks[index].born;
+
+	scan->mark = scan->met = own;
+	reach(scan, index);
+	spread(scan);
+	if (scan->met == own || is_forgotten(scan->met))
+		return;
+	for (size_t i = 0; i < scan->count; i++)
+		if (scan->marks[i] == MIN(own, scan->met))
+			scan->marks[i] = MAX(own, scan->met);
+}
+
+static void report_block(const struct block *block, int32_t mark, struct report *report)
+{
+	struct leak leak = {
+		.item.resource = "heap",
+		.born = block->born,
+		.level = LEAK_IN_PROCESS,
+		.in_release = block->in_release,
+		.is_kept = true,
+		.kept_by = mark,
+		.unreleased = object_remains(
+			&consulted->at[objects_subject(consulted, (size_t)block->born)]),
+	};
+
+	SET_TEXT(leak.item.what, "%zu bytes", block->size);
+	stack_name(&block->frames, leak.stack, sizeof(leak.stack));
+	report_add_leak(report, &leak);
+}
+
+static void report_lost(struct report *report)
+{
+	if (!blocks_fingerprint())
+		return;
+
+	auto_scan scan = scan_heap();
+
+	mark_kept(&scan, true);
+	mark_kept(&scan, false);
+	for (size_t i = 0; i < scan.count; i++)
+		if (scan.marks[i] == UNMARKED)
+			mark_lost(&scan, i);
+	for (size_t i = 0; i < scan.count; i++)
+		if (scan.marks[i] != IN_USE)
+			report_block(&scan.blocks[i], scan.marks[i], report);
 }
 
 static uint64_t digest(void)
 {
 	static uint64_t scanned, lost;
 
-	if (scanned != blocks_fingerprint()) {
-		scanned = blocks_fingerprint();
-		lost = find_lost(NULL);
-	}
+	if (scanned == blocks_fingerprint())
+		return lost;
+	scanned = blocks_fingerprint();
+
+	auto_scan scan = scan_heap();
+
+	lost = 0;
+	for (size_t i = 0; i < scan.count; i++)
+		lost += scan.marks[i] == UNMARKED;
 	return lost;
 }
 
-static void report_lost(struct report *report)
+void heap_consult(const struct objects *objects)
 {
-	if (blocks_fingerprint())
-		find_lost(report);
+	consulted = objects;
+}
+
+void heap_before_unload(void)
+{
+	auto_scan scan = scan_heap();
+
+	free(TAKE(before_unload));
+	before_unload_count = 0;
+	for (size_t i = 0; i < scan.count; i++)
+		if (scan.marks[i] == IN_USE && scan.blocks[i].born != NO_CALL)
+			*APPEND(before_unload, before_unload_count) = scan.blocks[i].address;
+}
+
+void heap_after_unload(void)
+{
+	for (size_t i = 0; i < before_unload_count; i++)
+		blocks_disown(before_unload[i]);
 }
 
 ORACLE(heap, .traits = ORACLE_LATE, .digest = digest, .report = report_lost);
