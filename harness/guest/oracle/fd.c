@@ -37,8 +37,12 @@ static void list(struct census *census)
 	for (const char *name; (name = next_fd(dir));) {
 		char target[sizeof(census->items->what)] = "";
 
-		if (readlinkat(dirfd(dir), name, target, sizeof(target) - 1) > 0)
-			census_add(census, "fd", hash_string(hash_string(0, name), target), target);
+		if (readlinkat(dirfd(dir), name, target, sizeof(target) - 1) <= 0)
+			continue;
+		/* A descriptor stays the same one when its device is removed. */
+		if (starts_with(target, "/dev/") && ends_with(target, " (deleted)"))
+			*strrchr(target, ' ') = '\0';
+		census_add(census, "fd", hash_string(hash_string(0, name), target), target);
 	}
 }
 
