@@ -3,6 +3,8 @@
 # RXEFUZZ_KERNELS names a folder that keeps the kernels from one run to the next.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/oracles_lib.sh
+. "$ROOT/tests/oracles_lib.sh"
 
 KERNELS=${RXEFUZZ_KERNELS:-$BUILD/kernels}
 SCENARIOS=$ROOT/bench/plants/scenarios
@@ -67,6 +69,8 @@ test_each_real_bug_that_needs_a_built_kernel_gives_its_title() {
 test_doctor_proves_every_oracle_on_the_debug_kernel() {
 	rxefuzz 0 doctor --json --kernel "$(kernel debug)"
 	json '.oracles | length > 20 and all(.[]; .status == "proven")'
+	proves_all_but ''
+	json '.oracle_states.off == []'
 }
 
 test_a_leak_of_kernel_memory_comes_with_the_kernels_own_account() {
@@ -78,6 +82,7 @@ test_a_leak_of_kernel_memory_comes_with_the_kernels_own_account() {
 test_the_oracles_work_on_siw() {
 	rxefuzz 0 doctor --json --device siw --kernel "$(kernel fast)"
 	json 'any(.oracles[]; .name == "pool" and .status == "proven")'
+	proves_all_but "$NOT_ON_SIW,$NOT_ON_FAST"
 }
 
 run_tests

@@ -2,22 +2,11 @@
 # Every scenario that ships gives the verdict of its first comment, on the real stack.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/oracles_lib.sh
+. "$ROOT/tests/oracles_lib.sh"
 
 test_each_seed_gives_the_verdict_of_its_first_comment() {
-	local seed comment
-	rxefuzz 1 repro --json "$ROOT"/corpus/*.rxe
-	mv out all
-	for seed in "$ROOT"/corpus/*.rxe; do
-		comment=$(head -n 1 "$seed")
-		jq -c --arg seed "$seed" 'select(.input == $seed)' all >out
-		case $comment in
-		'# Expected: clean, and every call is ok'*) json '.verdict == "clean" and all(.calls[]; .result == "ok")' ;;
-		'# Expected: clean'*) json '.verdict == "clean"' ;;
-		'# Expected: a leak blamed on the caller'*) json '[.findings[] | [.kind, .blame]] == [["leak", "caller"]]' ;;
-		'# Expected: a leak blamed on the library'*) json '[.findings[] | [.kind, .blame]] == [["leak", "library"]]' ;;
-		*) fail "$seed does not say what it expects" ;;
-		esac
-	done
+	check_seeds
 }
 
 test_a_fault_fails_its_call_and_skips_what_needs_it() {

@@ -2,6 +2,8 @@
 # What the oracles see, and whom they blame, on the distribution's kernel.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/oracles_lib.sh
+. "$ROOT/tests/oracles_lib.sh"
 
 OBJECTS='ctx = ibv_open_device(dev=1)
 pd = ibv_alloc_pd(ctx)
@@ -108,6 +110,8 @@ test_doctor_proves_what_this_kernel_allows_and_names_the_cure_for_the_rest() {
 	json '[.oracles[] | select(.status == "proven") | .name] as $proven |
 		["fd", "context", "pool", "cm_id", "ref", "task", "pinned", "mapping", "heap", "crash",
 		 "guard-heap", "kernel-log", "hang", "watchdog", "unload"] - $proven == []'
+	proves_all_but "$NOT_ON_STOCK"
+	json '[.oracle_states.off[].name] == ["kmem", "kasan", "lockdep"]'
 	json '.oracles[] | select(.name == "kmem") | .status == "unsupported" and (.detail | contains("--profile debug"))'
 }
 

@@ -1,6 +1,5 @@
 #include "host/campaign/batch.h"
 
-#include "scenario/capability.h"
 #include "scenario/join.h"
 #include "scenario/parse.h"
 #include "triage/store/store.h"
@@ -159,7 +158,7 @@ int batch_add(struct batch *batch, const struct scenario *scenario, const struct
 	if (scans)
 		err = charge(batch, scan_memory, &batch->scan_credit, error);
 	if (!err && guest_is_running(&machine->guest) && batch->unload_credit > 0 &&
-	    (machine->guest.hello.capabilities & CAN_CHANGE_LINKS))
+	    !machine_obstacle(machine, "unload"))
 		err = charge(batch, unload, &batch->unload_credit, error);
 	forget_inputs(batch);
 	return err;

@@ -146,6 +146,9 @@ static int prove_by_writing(struct machine *machine, const struct proof *proof,
 int proof_run(struct machine *machine, const struct proof *proof, struct proof_result *result,
 	      struct error *error)
 {
+	if (proof->on_siw && machine->guest.options.siw)
+		proof = proof->on_siw;
+
 	/* A stopped guest's hello still holds, so no guest is started only to be asked. */
 	int err = machine->generation ? 0 : machine_start(machine, error);
 

@@ -28,6 +28,10 @@
 #define SLOW(needs) .need = needs, .slow = true
 #define WRITES(word, number) .target = word, .value = number, SLOW(NEEDS_GUEST)
 
+/* The kernel does not check the GIDs of an iWARP device, but it waits for any device's references. */
+static const struct proof unload_siw = FINDS(ORACLE_UNLOAD, UNLOAD_CHECK, "hang", "unkillable",
+					     WRITES(TARGET_DEVICE_REFS, LEAKED_REFERENCES));
+
 static const struct proof proofs[] = {
 	COUNTS(ORACLE_FD, DEVICE "forget(ctx)\n", "fd"),
 	COUNTS(ORACLE_CONTEXT, DEVICE "forget(ctx)\n", "pool:uc"),
@@ -64,7 +68,7 @@ static const struct proof proofs[] = {
 	      WRITES(TARGET_MANAGEMENT_STATE, IBV_QPS_ERR)),
 	/* The kernel notices the leaked references by itself, when it frees the device. */
 	FINDS(ORACLE_UNLOAD, UNLOAD_CHECK, "kernel", "GID",
-	      WRITES(TARGET_GID_REFS, LEAKED_REFERENCES)),
+	      WRITES(TARGET_GID_REFS, LEAKED_REFERENCES), .on_siw = &unload_siw),
 	FINDS(ORACLE_TASK, "provoke(bug=task_leak)\n", "leak", "task", .name = "task-past-exit",
 	      SLOW(NEEDS_PROBE)),
 	FINDS(ORACLE_KERNEL_LOG, "provoke(bug=warning)\n", "kernel", "WARNING",

@@ -28,6 +28,8 @@ struct proof {
 	enum proof_need need;
 	/* Left out at the start of a campaign. */
 	bool slow;
+	/* If set, takes this proof's place under --device siw. */
+	const struct proof *on_siw;
 };
 
 size_t proof_count(void);
