@@ -36,7 +36,7 @@ OP(check_kmem, RETURNS(minus_one), ROW(.flags = OP_BY_HAND | OP_FRESH | OP_NO_FA
 	return access("/sys/kernel/debug/kmemleak", W_OK);
 }
 
-/* These harm the kernel, and are kept for one that can be thrown away. */
+/* The bugs from this one on harm the kernel, so --native skips them. */
 #define FIRST_KERNEL_BUG 4
 
 static const struct constant bugs[] = {

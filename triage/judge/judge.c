@@ -3,6 +3,7 @@
 #include "scenario/print.h"
 #include "triage/judge/kernel_report.h"
 #include "triage/judge/site.h"
+#include "wire/kernel_names.h"
 #include "wire/wire.h"
 
 /* Whether the kernel is damaged, so that whatever else went wrong is no bug of its own. */
@@ -57,13 +58,14 @@ static int64_t maker_of_released(const struct scenario *scenario, const struct r
 /* rxe waits 50 s for an object's last reference. The caller of that wait tells the type. */
 static bool note_leaked_reference(const struct scenario *scenario, struct report *report)
 {
-	static const char wait[] = "__rxe_cleanup ";
+	const char *stack = report->head.stack;
+	size_t length = strcspn(stack, " ");
 	struct leak leak = { .item.resource = "ref", .level = LEAK_PAST_EXIT };
 
-	if (!starts_with(report->head.stack, wait))
+	if (!stack[length] || !kernel_name_is(KERNEL_RXE_REFERENCE_WAIT, stack, length))
 		return false;
 
-	struct site_name caller = site_innermost(report->head.stack + strlen(wait));
+	struct site_name caller = site_innermost(stack + length + 1);
 
 	SET_TEXT(leak.item.what, "rxe %s", (strrchr(caller.text, '_') ?: "_object") + 1);
 	leak.born = (int32_t)maker_of_released(scenario, &report->head);

@@ -11,8 +11,7 @@ int process_record_start(struct error *error)
 				 KERNEL_TASK_PID, KERNEL_TASK_MM);
 }
 
-/* Searches from the newest task backwards. A process that has exited is listed until it is reaped.
- */
+/* Searches from the newest task. A process that has exited is listed until it is reaped. */
 static kernel_address find_task(pid_t pid)
 {
 	kernel_address first_task = kernel_symbol(KERNEL_INIT_TASK), task = first_task;

@@ -20,8 +20,7 @@
 /* The kernel has kmemleak, whether or not the host has switched the oracle off. */
 static bool started;
 
-/* A sheaf keeps pointers to the objects that it has handed out, and kmemleak takes them for uses.
- */
+/* A sheaf keeps stale pointers to the objects that it hands out, so kmemleak sees no leak. */
 static int check_sheaves(struct error *error)
 {
 	auto_text capacity = { 0 };

@@ -19,7 +19,7 @@ static int64_t pinned_in_guest(void)
 	auto_text text = { 0 };
 	struct error ignored;
 
-	/* Each CPU keeps small changes to itself until it is asked. */
+	/* Folds the per-CPU counters into the totals. */
 	file_set("/proc/sys/vm/stat_refresh", "1");
 	file_read("/proc/vmstat", 1 << 16, &text, &ignored);
 

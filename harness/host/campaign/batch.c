@@ -140,7 +140,7 @@ int batch_add(struct batch *batch, const struct scenario *scenario, const struct
 	      micros cost, struct error *error)
 {
 	struct machine *machine = batch->machine;
-	bool scans = !machine_obstacle(machine, "kmem");
+	bool scans = !machine_obstacle(machine, ORACLE_KMEM);
 	int err = 0;
 
 	if (batch->generation != machine->generation)
@@ -158,7 +158,7 @@ int batch_add(struct batch *batch, const struct scenario *scenario, const struct
 	if (scans)
 		err = charge(batch, scan_memory, &batch->scan_credit, error);
 	if (!err && guest_is_running(&machine->guest) && batch->unload_credit > 0 &&
-	    !machine_obstacle(machine, "unload"))
+	    !machine_obstacle(machine, ORACLE_UNLOAD))
 		err = charge(batch, unload, &batch->unload_credit, error);
 	forget_inputs(batch);
 	return err;

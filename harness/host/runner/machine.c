@@ -137,9 +137,9 @@ static void check_retries(struct machine *machine, const struct scenario *scenar
 	}
 }
 
-const char *machine_obstacle(struct machine *machine, const char *oracle)
+const char *machine_obstacle(const struct machine *machine, enum oracle_id oracle)
 {
-	const struct oracle_status *status = &machine->oracles.of[oracle_by_name(oracle)];
+	const struct oracle_status *status = &machine->oracles.of[oracle];
 
 	return status->state == ORACLE_ON ? NULL : status->reason;
 }
@@ -181,7 +181,7 @@ static int run(struct runner *runner, const struct scenario *scenario, unsigned 
 		return 0;
 	}
 	if (asks_for_scan(scenario)) {
-		const char *obstacle = machine_obstacle(machine, "kmem");
+		const char *obstacle = machine_obstacle(machine, ORACLE_KMEM);
 
 		SET_TEXT(verdict->untested, "%s", obstacle ?: "");
 		request |= REQUEST_SCAN;
@@ -198,7 +198,7 @@ static int run(struct runner *runner, const struct scenario *scenario, unsigned 
 	judge(scenario, verdict);
 	kernel_symbols_add_frames(machine->guest.image.kernel.dir, text_str(&verdict->log),
 				  &verdict->findings);
-	/* A kernel that has complained once may keep quiet the next time. */
+	/* Many kernel warnings come only once in a boot, so the next run needs a new guest. */
 	if (err || verdict->report->head.spoiled || verdict_blames_kernel(verdict))
 		lose_guest(machine);
 	return 0;

@@ -11,7 +11,7 @@ struct machine {
 	/* First, so that a pointer to the runner is also a pointer to the machine. */
 	struct runner runner;
 	struct guest guest;
-	/* Those of the guest that was started last. */
+	/* The oracles of the guest that was started last. */
 	struct oracle_statuses oracles;
 	/* Lets a guest with a broken oracle start, so that the proofs can judge it. */
 	bool is_proving;
@@ -29,7 +29,7 @@ struct machine {
 	struct op_set hanging;
 	/* The time that runs have spent on deadlines and on letting the kernel settle. */
 	micros waited;
-	/* If set, hears of each place that a guest reaches for the first time. */
+	/* If set, is told of each place that a guest reaches for the first time. */
 	struct place_listener {
 		void (*hear)(struct place_listener *listener, uint32_t place);
 	} * listener;
@@ -52,7 +52,7 @@ bool machine_watch_places(struct machine *machine, const char *service, const ui
 /* The time that the guest takes for @rounds of the calls, unchecked; -1 if it failed. */
 micros machine_time_bare(struct machine *machine, const struct scenario *scenario, uint32_t rounds);
 /* Why the oracle cannot work in the guest that was started; NULL if it can. */
-const char *machine_obstacle(struct machine *machine, const char *oracle);
+const char *machine_obstacle(const struct machine *machine, enum oracle_id oracle);
 /* The oracles behind the last run, or behind the failure to start a guest. */
 struct oracle_statuses machine_oracles(const struct machine *machine);
 void machine_free(struct machine *machine);
