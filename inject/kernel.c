@@ -60,7 +60,7 @@ static void before_call(struct injection *injection)
 	arm(&area->background, injection->call, FAULT_KWORK);
 }
 
-/* An allocation's stack is known only once it has failed, so its place in the call stands in. */
+/* An allocation's stack is known only once it has failed, so its number identifies the site. */
 static struct fault_point point_at(uint16_t call, uint16_t op, enum fault_kind kind, uint32_t nth)
 {
 	return (struct fault_point){
@@ -160,8 +160,8 @@ static bool unstick(struct probe_fault *probe)
 	return true;
 }
 
-/* The kernel may wait for memory as long as there is none, as TCP does. */
-static bool relent(void)
+/* Some kernel code, such as TCP, retries an allocation until it succeeds. That is no hang. */
+static bool lift(void)
 {
 	struct probe_area *area = probe_area();
 
@@ -195,4 +195,4 @@ static uint32_t start(void)
 }
 
 FAULT_LAYER(kernel, .start = start, .before_call = before_call, .after_call = after_call,
-	    .finish = finish, .relent = relent, .salvage = salvage);
+	    .finish = finish, .lift = lift, .salvage = salvage);

@@ -33,14 +33,14 @@ void layers_finish(struct report *report)
 			TABLE_AT(rxefuzz_layers, i)->finish(report);
 }
 
-bool layers_relent(void)
+bool layers_lift_faults(void)
 {
-	bool relented = false;
+	bool lifted = false;
 
 	for (size_t i = 0; i < TABLE_SIZE(rxefuzz_layers); i++)
-		if (TABLE_AT(rxefuzz_layers, i)->relent)
-			relented |= TABLE_AT(rxefuzz_layers, i)->relent();
-	return relented;
+		if (TABLE_AT(rxefuzz_layers, i)->lift)
+			lifted |= TABLE_AT(rxefuzz_layers, i)->lift();
+	return lifted;
 }
 
 void layers_salvage(const struct scenario *scenario, struct report *report)

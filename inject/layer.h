@@ -22,10 +22,9 @@ struct fault_layer {
 	void (*after_call)(struct injection *injection);
 	/* After the scenario's last call and the releases that follow it. */
 	void (*finish)(struct report *report);
-	/* In the agent, when a call is overdue: ends a fault that it may be waiting out, if any. */
-	bool (*relent)(void);
-	/* In the agent, when the executor is gone: reports what fired in a call that never
-	 * returned. */
+	/* In the agent, when a call times out: lifts a sticky fault. True if there was one. */
+	bool (*lift)(void);
+	/* In the agent, after the executor: reports the faults of a call that never returned. */
 	void (*salvage)(const struct scenario *scenario, struct report *report);
 };
 
@@ -37,5 +36,5 @@ uint32_t layers_start(void);
 void layers_before_call(struct injection *injection);
 void layers_after_call(struct injection *injection);
 void layers_finish(struct report *report);
-bool layers_relent(void);
+bool layers_lift_faults(void);
 void layers_salvage(const struct scenario *scenario, struct report *report);

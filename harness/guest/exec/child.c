@@ -24,10 +24,10 @@
 /* For a hang that is only a candidate, and will be confirmed with the longer deadline. */
 #define QUICK_STEP_DEADLINE_MS 2000U
 /* For an op that has hung before: most likely it is the same bug again. */
-#define HASTY_STEP_DEADLINE_MS 300U
+#define REPEAT_STEP_DEADLINE_MS 300U
 #define KILL_DEADLINE SECONDS(1)
 #define TICK_MS 250U
-/* Asks a child where it is stuck. */
+/* Makes a child write its stack to the report. */
 #define SIGNAL_WHERE SIGUSR2
 
 static struct report_head *own_head;
@@ -76,14 +76,14 @@ bool child_fork(struct child *child, struct wire *wire)
 
 static void forget_child(struct child *child)
 {
-	/* Whatever it started goes with it. */
+	/* This also ends the processes that the child started. */
 	kill(-child->pid, SIGKILL);
 	close(child->channel);
 	close(child->exit_fd);
 	child->pid = 0;
 }
 
-/* Of any thread that is inside a module. */
+/* Reads the kernel stack of a thread of @pid, preferring one that is inside a module. */
 static void read_kernel_stack(pid_t pid, char *text, size_t size)
 {
 	auto_free char *path = xasprintf("/proc/%d/task", pid);
@@ -101,7 +101,7 @@ static void read_kernel_stack(pid_t pid, char *text, size_t size)
 	stack_from_kernel(text_str(&lines), text, size);
 }
 
-static bool is_hasty(const struct wire *wire)
+static bool has_hung_before(const struct wire *wire)
 {
 	int32_t op = wire->report.head.at_op;
 
@@ -120,8 +120,8 @@ static void end_hung_child(struct child *child, struct wire *wire)
 	if (process_wait(child->pid, deadline_in(KILL_DEADLINE / 4)) >= 0)
 		return;
 	kill(child->pid, SIGKILL);
-	if (process_wait(child->pid,
-			 deadline_in(is_hasty(wire) ? KILL_DEADLINE / 4 : KILL_DEADLINE)) >= 0)
+	if (process_wait(child->pid, deadline_in(has_hung_before(wire) ? KILL_DEADLINE / 4 :
+									 KILL_DEADLINE)) >= 0)
 		return;
 	head->ending = ENDING_STUCK;
 	head->spoiled = true;
@@ -148,7 +148,7 @@ void child_reap(void)
 	oracles_watch(0);
 }
 
-/* A busy guest may be only slow, above all with the debug profile, so its time counts less. */
+/* A busy guest may just be slow, above all with KASAN, so a busy tick counts for less. */
 static uint32_t weigh_tick(micros *idle)
 {
 	micros before = *idle;
@@ -166,10 +166,10 @@ static uint64_t progress(const struct wire *wire)
 
 static uint32_t allowed_ms(const struct wire *wire)
 {
-	return wire->report.head.step_wait_ms + (is_hasty(wire) ? HASTY_STEP_DEADLINE_MS :
+	return wire->report.head.step_wait_ms + (has_hung_before(wire) ? REPEAT_STEP_DEADLINE_MS :
 						 wire->request.flags & REQUEST_QUICK ?
-								  QUICK_STEP_DEADLINE_MS :
-								  STEP_DEADLINE_MS);
+									 QUICK_STEP_DEADLINE_MS :
+									 STEP_DEADLINE_MS);
 }
 
 /* The child may move on at any moment, and its next step must not inherit the wait of this one. */
@@ -193,7 +193,8 @@ bool child_await(struct child *child, struct wire *wire)
 	/* Counting ticks rather than time keeps a paused host from looking like a hang. */
 	while (!events[1].revents) {
 		if (has_overrun(wire, seen, waited_ms)) {
-			if (!layers_relent())
+			/* A sticky fault is lifted, and the deadline restarts once. */
+			if (!layers_lift_faults())
 				break;
 			waited_ms = 0;
 		}

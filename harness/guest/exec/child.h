@@ -8,7 +8,7 @@
 struct child {
 	/* 0 if there is none. */
 	pid_t pid;
-	/* A socket to it, and a descriptor that tells of its exit. */
+	/* A socket to the child, and its pidfd. */
 	int channel, exit_fd;
 };
 
@@ -16,7 +16,7 @@ struct child {
 bool child_fork(struct child *child, struct wire *wire);
 /*
  * True if the child sent a byte. Otherwise it has exited, crashed or been killed for
- * overrunning a step, the report says which, and the child is no more.
+ * overrunning a step, the report says which, and @child is cleared.
  */
 bool child_await(struct child *child, struct wire *wire);
 /* Until this is called, the oracles watch the child that has last exited. */

@@ -43,7 +43,7 @@ void execution_announce(struct execution *execution, int32_t call, int32_t op, u
 {
 	struct report_head *head = &execution->report->head;
 
-	/* First, so that the agent never holds the last step to this one's deadline. */
+	/* The step count goes first, or the agent could apply this deadline to the last step. */
 	head->steps++;
 	atomic_signal_fence(memory_order_seq_cst);
 	head->at_call = call;

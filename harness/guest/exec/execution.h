@@ -15,11 +15,11 @@ struct execution {
 	unsigned int removals;
 	/* The process is no longer fit for another scenario. */
 	bool spent;
-	/* There is time to sit out what a protocol waits for by design. */
+	/* Deadlines allow for a protocol's own time-outs. */
 	bool patient;
 	/* A fault may lose a packet. */
 	bool lossy;
-	/* No fault layer hears of the calls. */
+	/* The fault layers are bypassed. */
 	bool bare;
 };
 

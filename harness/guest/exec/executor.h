@@ -4,13 +4,13 @@
 #include "wire/wire.h"
 
 /*
- * Runs scenarios from each byte that comes on @channel, and sends the byte back when it needs
- * the agent. It only notices differences, and exits when it is no longer as it began.
+ * Starts to run requests when a byte comes on @channel, and sends a byte back when it needs the
+ * agent. It only compares digests, and exits as soon as one differs from its baseline.
  */
 _Noreturn void executor_run_warm(struct wire *wire, int channel);
 /* Runs one scenario, watching each call, and names what is left. */
 _Noreturn void executor_run_fresh(struct wire *wire);
 /* Reports what the libraries keep by design, as leaks. */
 _Noreturn void executor_measure_footprint(struct wire *wire);
-/* In the agent, after that: fresh executors will not count as much of each sort. */
+/* In the agent: stores that report, so that fresh executors can subtract it from their leaks. */
 void executor_learn_footprint(const struct report *report);

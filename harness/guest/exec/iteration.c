@@ -18,7 +18,7 @@ void iteration_begin(struct wire *wire)
 	wire->turns.count++;
 	wire->turns.idle_before = idle_total();
 	probe_reset();
-	/* What was logged meanwhile is the doing of some other agent. */
+	/* Under --native other agents share the kernel log, so skip what came between runs. */
 	if (world_is_native())
 		lseek(kernel_log_fd(), 0, SEEK_END);
 }

@@ -17,7 +17,7 @@ static int bell = -1;
 
 static int map_memory(struct wire **wire, struct error *error)
 {
-	/* Write-combining is far quicker than uncached, where the difference is real. */
+	/* Write-combining is far quicker than uncached access under KVM. */
 	auto_close int fd = open(MEMORY_DEVICE "/resource2_wc", O_RDWR | O_CLOEXEC);
 
 	if (fd < 0)

@@ -7,5 +7,5 @@
 int link_open(struct wire **wire, struct error *error);
 /* Tells the host that the last request is done. */
 void link_ring(void);
-/* Waits for the next. */
+/* Waits for the next request. */
 void link_wait(void);

@@ -8,7 +8,7 @@
 #include "guest/world/world.h"
 #include "wire/service.h"
 
-/* A remover is no child of ours, so only its getting stuck can be told. */
+/* The processes that remove devices are not our children, so we can only see them hang. */
 static void await_removers(struct wire *wire)
 {
 	for (pid_t pid; wire->report.head.ending != ENDING_STUCK && (pid = world_find_remover());) {
@@ -19,7 +19,7 @@ static void await_removers(struct wire *wire)
 	}
 }
 
-/* In a process of its own, so that the agent lives to tell where it got stuck. */
+/* Runs in a child, so that the agent can report where a hang is. */
 static void remake(struct wire *wire)
 {
 	struct child child;
@@ -46,7 +46,7 @@ void restore_world(struct wire *wire)
 		return;
 	head->at_call = NO_CALL;
 	head->at_op = op_find("rdma_link_delete");
-	/* Making it all anew takes longer than any one call. */
+	/* Recreating the links and devices takes longer than any one call. */
 	head->step_wait_ms = 3000;
 	await_removers(wire);
 	if (head->ending != ENDING_STUCK)

@@ -60,7 +60,7 @@ static void run_fresh(struct wire *wire, bool revokes)
 	if (child_fork(&child, wire))
 		executor_run_fresh(wire);
 	child_await(&child, wire);
-	/* A removal ends only now. What its device still held shows as the kernel's warning. */
+	/* A removal finishes only after the exit. The kernel then warns of what the device held. */
 	if (revokes)
 		restore_world(wire);
 	if (wire->report.head.ending == ENDING_STUCK)

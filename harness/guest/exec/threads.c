@@ -16,7 +16,7 @@
 
 pthread_t thread_start(enum thread_role role, void *(*run)(void *), void *argument)
 {
-	/* The C library would keep a stack and an arena of its own mapped, like a leak. */
+	/* glibc would keep a thread's stack and arena mapped, which would look like a leak. */
 	static char stacks[THREAD_ROLES][STACK_SIZE] __attribute__((aligned(4096)));
 	pthread_attr_t attributes;
 	pthread_t thread;

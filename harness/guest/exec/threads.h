@@ -11,7 +11,7 @@ struct waiter {
 	pthread_t thread;
 	/* Posted when the call has returned. */
 	sem_t returned;
-	/* 0 stands for until the guest is idle. */
+	/* How long the call may wait. 0 means until the guest is idle. */
 	int patience_ms;
 	_Atomic bool interrupted;
 };
@@ -26,7 +26,7 @@ enum thread_role {
 pthread_t thread_start(enum thread_role role, void *(*run)(void *), void *argument);
 /* Lets @thread run for @span_us, and then takes the processor from it wherever it is. */
 void thread_lend_time(pthread_t thread, int span_us);
-/* Returns once the call has. Whenever patience runs out, a signal ends its wait with EINTR. */
+/* Returns when the call does. After patience_ms, a signal ends the call's wait with EINTR. */
 void waiter_watch(struct waiter *waiter);
 /* Whether some other thread, once the guest is idle, sleeps in the connection manager. */
 bool some_thread_awaits_peer(void);

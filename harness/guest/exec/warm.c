@@ -9,7 +9,7 @@
 #include "guest/kcore/devices.h"
 #include "guest/oracle/settle.h"
 
-/* Longer would only help a scenario that the fresh process will clear anyway. */
+/* Short, because a fresh process checks again with more patience. */
 #define SETTLE_TIME MILLISECONDS(30)
 
 struct baseline {
@@ -88,7 +88,7 @@ void executor_run_warm(struct wire *wire, int channel)
 		exit(0);
 	}
 
-	/* Whatever changes the devices ends this process first. */
+	/* The device list can be cached: the agent ends this process before any device changes. */
 	devices_freeze();
 
 	const struct baseline baseline = { oracles_digest(ORACLE_EARLY), oracles_digest(0) };

@@ -15,7 +15,7 @@ bool settle_further(struct settling *settling)
 {
 	if (settling->pause && deadline_passed(settling->deadline))
 		return false;
-	/* What is left after the first round waits for a timer, and nothing tells of those. */
+	/* After the first round only timers can be pending, and those cannot be waited for. */
 	if (settling->pause)
 		usleep((useconds_t)settling->pause);
 

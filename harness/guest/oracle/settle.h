@@ -15,5 +15,5 @@ static inline struct settling settling_for(micros span)
 
 /* Call between two looks that still show the difference. False once the time is up. */
 bool settle_further(struct settling *settling);
-/* Adds the time that settling takes to *@microseconds, but for the time that it sleeps. */
+/* From now on, the time spent waiting for an idle guest is added to *@microseconds. */
 void settle_count_in(uint32_t *microseconds);
