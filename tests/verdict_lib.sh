@@ -72,7 +72,7 @@ catch_mutants() {
 	cut -d ' ' -f 1 candidates | sort -u >mutations
 	[ "$(wc -l <mutations)" -ge $((2 * $1)) ] || fail "only $(wc -l <mutations) mutants"
 	awk '!seen[$1]++' candidates | try_mutants
-	awk 'NR == FNR { caught[$1]; next } !($1 in caught)' caught candidates >again
+	awk 'FILENAME == "caught" { caught[$1]; next } !($1 in caught)' caught candidates >again
 	[ ! -s again ] || try_mutants <again
 	sort -u caught | comm -23 mutations - >out
 	[ ! -s out ] || fail "$(wc -l <out) of $(wc -l <mutations) mutants survived"

@@ -4,12 +4,12 @@
 . "$(dirname "$0")/../verdict_lib.sh"
 
 test_none_of_500_scenarios_with_a_forgotten_object_is_clean() {
-	bury_and_find 560 500
+	bury_and_find 600 500
 }
 
 test_each_function_that_the_seeds_call_is_caught_when_it_crashes_or_leaks() {
 	local seeds
-	mapfile -t seeds < <(grep -l '^# Expected: clean' "$ROOT"/corpus/*.rxe | xargs grep -l '^[a-z_0-9]* = ')
+	mapfile -t seeds < <(grep -l '^# Expected: clean' "$ROOT"/corpus/*.rxe)
 	trace_seeds "${seeds[@]}"
 	catch_mutants 80
 }

@@ -33,7 +33,11 @@ REMOVED_DEVICE='other = rdma_create_id()
 rdma_bind_addr(other, addr=dev1)
 rdma_create_qp(other)
 rdma_link_delete(dev=1)'
-EXCUSES=(CLOSED_CONTEXT CLOSED_CHANNEL HIDDEN_FAILURE FAILED_DESTROY REMOVED_DEVICE)
+# The fault makes librdmacm take a device for a new one, while an id still uses the old context.
+REPLACED_DEVICE="warm_up()
+ibv_open_device(dev=0) fail(alloc=1)
+$CLOSED_CHANNEL"
+EXCUSES=(REPLACED_DEVICE CLOSED_CONTEXT CLOSED_CHANNEL HIDDEN_FAILURE FAILED_DESTROY REMOVED_DEVICE)
 
 test_an_excuse_covers_its_own_objects_and_no_others() {
 	local excuse

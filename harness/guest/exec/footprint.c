@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "guest/exec/executor.h"
-#include "guest/exec/keepers.h"
 #include "guest/exec/library.h"
 #include "wire/resource.h"
 
@@ -67,19 +66,36 @@ static enum likelihood likelihood_of(const struct search *search, const struct l
 	return remains ? LIKELY_KEPT_BY_OTHER_CALL : LIKELY_OTHER_CALL;
 }
 
-/* A context and its descriptors appear in one call. Has a marked context still room for @entry? */
-static bool completes_context(const struct search *search, const struct ledger_entry *entry)
+/* A device context shows as a kernel object, the device's descriptor and an event descriptor. */
+enum part {
+	PART_CONTEXT,
+	PART_DEVICE_FD,
+	PART_EVENT_FD,
+	PART_NONE,
+};
+
+static enum part part_of(const struct item *item)
+{
+	if (resource_of(item)->traits & RESOURCE_CONTEXT)
+		return PART_CONTEXT;
+	if (!item_may_be_of_context(item))
+		return PART_NONE;
+	return strstr(item->what, "/uverbs") ? PART_DEVICE_FD : PART_EVENT_FD;
+}
+
+/* Whether more of the part before @part are marked than of @part. @peer limits it to one call. */
+static bool has_room(const struct search *search, enum part part, const struct ledger_entry *peer)
 {
 	const struct ledger *ledger = search->execution->ledger;
 	int room = 0;
 
 	for (size_t i = 0; i < ledger->count; i++) {
-		const struct ledger_entry *other = &ledger->entries[i];
+		const struct ledger_entry *entry = &ledger->entries[i];
 
-		if (!search->marks[i] || other->born != entry->born)
+		if (!search->marks[i] || (peer && entry->born != peer->born))
 			continue;
-		room += !!(resource_of(&other->item)->traits & RESOURCE_CONTEXT);
-		room -= same_sort(&other->item, &entry->item);
+		room += part_of(&entry->item) + 1 == part;
+		room -= part_of(&entry->item) == part;
 	}
 	return room > 0;
 }
@@ -87,9 +103,13 @@ static bool completes_context(const struct search *search, const struct ledger_e
 static void mark_one(const struct search *search, const struct item *kept)
 {
 	const struct ledger *ledger = search->execution->ledger;
-	bool needs_context = item_may_be_of_context(kept), best_completes = false, *best = NULL;
+	enum part part = part_of(kept);
 	enum likelihood likeliest = LIKELY_NOT;
+	bool best_completes = false, *best = NULL;
 
+	/* A completion channel looks just like a context's event descriptor. */
+	if (part == PART_EVENT_FD && !has_room(search, part, NULL))
+		return;
 	for (size_t i = 0; i < ledger->count; i++) {
 		const struct ledger_entry *entry = &ledger->entries[i];
 
@@ -98,13 +118,11 @@ static void mark_one(const struct search *search, const struct item *kept)
 			continue;
 
 		enum likelihood likelihood = likelihood_of(search, entry);
-		bool completes = needs_context && completes_context(search, entry);
+		/* All parts of a context usually appear in one call. */
+		bool completes = part != PART_NONE && has_room(search, part, entry);
 
-		if (likelihood == LIKELY_NOT ||
-		    (search->is_partial && needs_context && !completes && !entry->is_guess &&
-		     !entry->in_background))
-			continue;
-		if (completes == best_completes ? likelihood < likeliest : completes) {
+		if (likelihood != LIKELY_NOT &&
+		    (completes == best_completes ? likelihood < likeliest : completes)) {
 			likeliest = likelihood;
 			best_completes = completes;
 			best = &search->marks[i];
@@ -114,30 +132,44 @@ static void mark_one(const struct search *search, const struct item *kept)
 		*best = true;
 }
 
-void footprint_mark(const struct execution *execution, bool warmed_up, bool *marks)
+/*
+ * When librdmacm finds a device replaced, it keeps the old context for as long as an id uses it.
+ * A fault in reading the device list can make a device look replaced, too.
+ */
+static unsigned int count_replacements(const struct execution *execution)
 {
-	for (unsigned int unloads = 0; unloads <= library_unload_count(); unloads++) {
-		const struct search search = { execution, marks, unloads,
-					       !warmed_up || unloads < library_unload_count() };
+	unsigned int faults = execution->report->head.fired_count;
 
-		/* librdmacm keeps the context of a removed device beside that of its successor. */
-		for (unsigned int copy = 0; copy <= execution->removals; copy++)
-			for (size_t i = 0; i < footprint.count; i++)
-				mark_one(&search, &footprint.items[i]);
-	}
+	for (size_t i = 0; faults && i < execution->scenario.count; i++)
+		if (execution->objects->at[i].keeper != NO_HANDLE &&
+		    op_calls_librdmacm(call_op(&execution->scenario.calls[i])))
+			return execution->removals + faults;
+	return execution->removals;
 }
 
-static void learn(const struct report *report, unsigned int kernel_trait)
+void footprint_mark(const struct execution *execution, bool warmed_up, bool *marks)
 {
-	for (size_t i = 0; i < report->head.leak_count; i++)
-		if ((report->leaks[i].item.traits & (ORACLE_KERNEL | ORACLE_PAST_EXIT)) ==
-		    kernel_trait)
-			*APPEND(footprint.items, footprint.count) = report->leaks[i].item;
+	unsigned int replacements = count_replacements(execution);
+
+	for (unsigned int unloads = 0; unloads <= library_unload_count(); unloads++) {
+		struct search search = { execution, marks, unloads,
+					 !warmed_up || unloads < library_unload_count() };
+
+		for (size_t i = 0; i < footprint.count; i++)
+			mark_one(&search, &footprint.items[i]);
+		search.is_partial = true;
+		for (size_t i = 0; i < replacements * footprint.count; i++)
+			if (part_of(&footprint.items[i % footprint.count]) != PART_NONE)
+				mark_one(&search, &footprint.items[i % footprint.count]);
+	}
 }
 
 void executor_learn_footprint(const struct report *report)
 {
-	/* Contexts go first, so that each descriptor can be matched with one. */
-	learn(report, ORACLE_KERNEL);
-	learn(report, 0);
+	/* In the order of the parts, so that each can be matched with the one before it. */
+	for (enum part part = PART_CONTEXT; part <= PART_NONE; part++)
+		for (const struct leak *leak = report->leaks;
+		     leak < report->leaks + report->head.leak_count; leak++)
+			if (part_of(&leak->item) == part && !(leak->item.traits & ORACLE_PAST_EXIT))
+				*APPEND(footprint.items, footprint.count) = leak->item;
 }
