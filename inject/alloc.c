@@ -1,6 +1,7 @@
 /* The C library's allocator: each block of a library is a fault point, and is kept track of. */
 #include <errno.h>
 #include <malloc.h>
+#include <unistd.h>
 
 #include "inject/blocks.h"
 #include "inject/guard.h"
@@ -10,6 +11,8 @@
 
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 #define USUAL_ALIGNMENT 16
+/* Larger blocks are buffers, which seldom last as long as a scenario. */
+#define LARGEST_SPOILED 2048
 
 /* Finding these with dlsym() would itself allocate. */
 void *__libc_calloc(size_t count, size_t size);
@@ -20,6 +23,20 @@ void __libc_free(void *block);
 /* Counted for the process, since a call may have a thread of the library allocate for it. */
 static _Atomic int in_call;
 
+/*
+ * A new block still holds its last user's pointers, and the heap oracle would follow them to a
+ * leak. They are made invalid rather than zero, so that code which reads them still goes wrong.
+ */
+static void spoil_stale_pointers(uintptr_t *words, size_t size)
+{
+	extern char end[];
+	uintptr_t heap_size = (uintptr_t)sbrk(0) - (uintptr_t)end;
+
+	for (size_t i = 0; words && i < MIN(size, LARGEST_SPOILED) / sizeof(*words); i++)
+		if (words[i] - (uintptr_t)end < heap_size)
+			words[i] = ~words[i];
+}
+
 static void *allocate(size_t size, size_t alignment, bool zeroed, uintptr_t caller)
 {
 	bool is_ours = stack_is_own_code(caller);
@@ -27,6 +44,8 @@ static void *allocate(size_t size, size_t alignment, bool zeroed, uintptr_t call
 
 	if (!block)
 		block = zeroed ? __libc_calloc(1, size) : __libc_memalign(alignment, size);
+	if (!is_ours && !zeroed)
+		spoil_stale_pointers(block, size);
 	if (!is_ours)
 		blocks_add(block, size, !stack_place(caller).in_library);
 	return block;
