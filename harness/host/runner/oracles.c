@@ -53,8 +53,22 @@ struct oracle_statuses oracles_without_guest(void)
 	return guest_oracles(&(struct guest){ 0 });
 }
 
+/* Slab debugging turns off the sheaves, whose stale pointers hide leaks from kmemleak. */
+static void disable_sheaves(struct qemu_plan *plan)
+{
+	static const char word[] = " slab_debug=F";
+	size_t length = strlen(plan->environment);
+
+	if (!strstr(plan->environment, word))
+		format_into(plan->environment + length, sizeof(plan->environment) - length, "%s",
+			    word);
+}
+
 int guest_start_unchecked(struct guest *guest, struct error *error)
 {
+	if (kernel_has_option(&guest->image.kernel, "CONFIG_DEBUG_KMEMLEAK"))
+		disable_sheaves(&guest->plan);
+
 	int err = guest_start(guest, error);
 
 	if (!err)
