@@ -241,7 +241,7 @@ static int run(int argc, char **argv)
 	auto_free char *id =
 		input_finding_id(options.work, options.inputs.at[options.inputs.count - 1]);
 	auto_scenario input = { 0 };
-	auto_machine machine = { 0 };
+	auto_machine machine = { .oracles = oracles_without_guest() };
 	struct stat status;
 	struct error error;
 
@@ -250,6 +250,7 @@ static int run(int argc, char **argv)
 	job.is_stream = !stat(job.output, &status) && !S_ISREG(status.st_mode);
 	job.options = &options;
 	job.input_calls = input.count;
+	job.machine = &machine;
 	job.minimizer.runner = &machine.runner;
 	job.minimizer.known = &options.known;
 	job.minimizer.wanted = job.minimizer.wanted ?: id;
@@ -260,7 +261,6 @@ static int run(int argc, char **argv)
 	err = err ?: machine_start(&machine, &error);
 	if (err)
 		return result_not_started(err, &error, options.json, machine_oracles(&machine));
-	job.machine = &machine;
 	job.start = clock_now();
 	err = minimize(&job.minimizer, &input, &error);
 	mask_signals(SIG_BLOCK);
