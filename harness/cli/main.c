@@ -1,6 +1,7 @@
 /* Picks the command. */
 #include <signal.h>
 
+#include "base/streams.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "host/options/command.h"
@@ -45,6 +46,7 @@ int main(int argc, char **argv)
 {
 	int code = EXIT_CLEAN;
 
+	streams_reserve();
 	argp_err_exit_status = EXIT_USAGE;
 	/* A guest that dies must show as a failed write, not end us. */
 	signal(SIGPIPE, SIG_IGN);

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "base/streams.h"
 #include "host/campaign/prepare.h"
 #include "host/options/campaign_options.h"
 
@@ -40,6 +41,7 @@ struct campaign *engine_campaign(int argc, char **argv, struct names *rest)
 {
 	auto_names options = { 0 };
 
+	streams_reserve();
 	/* A guest that dies must show as a failed write, not end us. */
 	signal(SIGPIPE, SIG_IGN);
 	names_add(&options, argv[0]);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 
 int accel_parse(const char *name, enum accel *accel)
 {
@@ -20,20 +21,45 @@ int accel_parse(const char *name, enum accel *accel)
 	return -EINVAL;
 }
 
-static bool cpu_can_virtualise(const char *cpuinfo)
+/* What follows the colon in the first CPU's line of that name; "" if there is none. */
+static char *cpu_field(const char *cpuinfo, const char *name)
 {
 	auto_text text = { 0 };
 	struct error ignored;
 
 	file_read(cpuinfo, 16 << 20, &text, &ignored);
 	for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
-		if (!starts_with(line, "flags"))
+		if (!starts_with(line, name))
 			continue;
-		for (const char *flag; (flag = strsep(&line, " \t"));)
-			if (streq(flag, "vmx") || streq(flag, "svm"))
-				return true;
+		line += strlen(name) + strspn(line + strlen(name), " \t");
+		if (*line == ':')
+			return xstrdup(line + 1);
 	}
+	return xstrdup("");
+}
+
+static bool cpu_can_virtualise(const char *cpuinfo)
+{
+	auto_free char *flags = cpu_field(cpuinfo, "flags");
+
+	for (char *rest = flags, *flag; (flag = strsep(&rest, " \t"));)
+		if (streq(flag, "vmx") || streq(flag, "svm"))
+			return true;
 	return false;
+}
+
+uint64_t accel_cpu_key(const char *cpuinfo)
+{
+	static const char *const names[] = { "vendor_id",  "cpu family", "model",
+					     "model name", "stepping",	 "flags" };
+	uint64_t key = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		auto_free char *value = cpu_field(cpuinfo, names[i]);
+
+		key = hash_string(key, value);
+	}
+	return key;
 }
 
 int accel_choose(enum accel *accel, const char *cpuinfo, const char *device, struct error *error)

@@ -9,8 +9,10 @@
 
 #include "host/vm/qemu.h"
 
+#define QUOTED_OUTPUT 800U
+
 static const struct qemu no_qemu = {
-	.bell = -1, .console = -1, .monitor = -1, .stream = -1, .complaints = -1
+	.bell = -1, .console = -1, .monitor = -1, .stream = -1, .output = -1
 };
 
 static int open_channels(struct qemu *qemu, struct far_ends *far)
@@ -30,9 +32,9 @@ static int open_channels(struct qemu *qemu, struct far_ends *far)
 		*pairs[i][0] = ends[0];
 		*pairs[i][1] = ends[1];
 	}
-	qemu->complaints = memfd_create("complaints", MFD_CLOEXEC);
+	qemu->output = memfd_create("output", MFD_CLOEXEC);
 	far->memory = memfd_create("wire", MFD_CLOEXEC);
-	if (qemu->complaints < 0 || far->memory < 0 || ftruncate(far->memory, WIRE_SIZE))
+	if (qemu->output < 0 || far->memory < 0 || ftruncate(far->memory, WIRE_SIZE))
 		return -errno;
 
 	struct wire *wire =
@@ -71,10 +73,23 @@ int qemu_spawn(struct qemu *qemu, const struct spawn *spawn, struct far_ends *fa
 	pid_t pid = process_start(spawn, error);
 
 	qemu->pid = MAX(pid, 0);
+	pause_begin(&qemu->pause, pause_sample(qemu->pid));
 	close_far_ends(far);
 	if (pid < 0)
 		qemu_stop(qemu);
 	return MIN(pid, 0);
+}
+
+char *qemu_output(const struct qemu *qemu)
+{
+	auto_free char *path = xasprintf("/proc/self/fd/%d", qemu->output);
+	auto_text output = { 0 };
+	struct error ignored;
+
+	file_read(path, 1 << 20, &output, &ignored);
+	text_keep_tail(&output, QUOTED_OUTPUT);
+	return xasprintf("%.*s", (int)output.length - ends_with(text_str(&output), "\n"),
+			 text_str(&output));
 }
 
 bool qemu_was_killed(const struct qemu *qemu)
@@ -82,9 +97,17 @@ bool qemu_was_killed(const struct qemu *qemu)
 	auto_close int fd = pidfd_open(qemu->pid, 0);
 	siginfo_t end = { 0 };
 
+	/* While its channels are open, QEMU is not about to end. */
+	if (deadline_wait_fd(qemu->console, POLLRDHUP, deadline_in(MILLISECONDS(100))))
+		return false;
 	return fd >= 0 && !deadline_wait_fd(fd, POLLIN, deadline_in(SECONDS(5))) &&
 	       !waitid(P_PID, (id_t)qemu->pid, &end, WEXITED | WNOWAIT) &&
 	       end.si_code == CLD_KILLED && end.si_status == SIGKILL;
+}
+
+micros qemu_tick(struct qemu *qemu)
+{
+	return pause_tick(&qemu->pause, pause_sample(qemu->pid));
 }
 
 void qemu_stop(struct qemu *qemu)
@@ -97,6 +120,6 @@ void qemu_stop(struct qemu *qemu)
 	close_indirect(&qemu->console);
 	close_indirect(&qemu->monitor);
 	close_indirect(&qemu->stream);
-	close_indirect(&qemu->complaints);
+	close_indirect(&qemu->output);
 	*qemu = no_qemu;
 }

@@ -9,16 +9,24 @@
 #include "base/hash.h"
 #include "base/process.h"
 #include "host/vm/native.h"
+#include "host/vm/qmp.h"
 #include "host/vm/snapshot.h"
 
 #define BOOT_DEADLINE SECONDS(600)
+/* A KVM that is slower than this is broken, and emulation is tried in its place. */
+#define KVM_BOOT_DEADLINE SECONDS(60)
 #define RESUME_DEADLINE SECONDS(60)
+#define STACK_DEADLINE SECONDS(10)
+#define CPUINFO "/proc/cpuinfo"
 #define CONSOLE_KEPT (256U << 10)
 #define MOST_STARTS 8
-#define KILLED (-ECANCELED)
+/* A start failed through no fault of the guest, and is worth another try. */
+#define DISTURBED (-ECANCELED)
+/* The guest did not get as far as the agent. */
+#define NO_BOOT (-ENOEXEC)
 #define QUOTED 1200U
 
-/* The sanitizers of the debug profile take most of it. */
+/* In MiB. The sanitizers of the debug profile need three times as much. */
 static unsigned int memory_needed(const struct kernel *kernel)
 {
 	auto_free char *path = xasprintf("%s/kernel.json", kernel->dir);
@@ -41,13 +49,11 @@ int guest_prepare(struct guest *guest, const struct guest_options *options, stru
 		return native_check(driver, error) ?:
 			       image_plan_programs(&guest->image, options->rdma_core, error);
 	}
-	if (!process_on_path(QEMU_PROGRAM))
-		return error_set(error, -ENOENT,
-				 QEMU_PROGRAM
-				 " is not in PATH; install it (Debian: qemu-system-x86)");
 
-	int err = accel_choose(&guest->plan.accel, "/proc/cpuinfo", "/dev/kvm", error);
+	int err = qemu_identify(&guest->plan, error);
 
+	guest->plan.host_cpu = accel_cpu_key(CPUINFO);
+	err = err ?: accel_choose(&guest->plan.accel, CPUINFO, "/dev/kvm", error);
 	err = err   ?:
 		      image_plan(&guest->image, options->kernel, options->rdma_core,
 				 options->modules, error);
@@ -74,19 +80,23 @@ bool guest_read_console(struct guest *guest)
 	return length < 0 && errno == EAGAIN;
 }
 
-/* Silence is counted in ticks rather than time, so that a suspended host kills no guest. */
-static int await_bell(struct guest *guest, micros deadline, bool heartbeat_due)
+/* @span and the silence are counted only while the guest can run. */
+static int await_bell(struct guest *guest, micros span, bool heartbeat_due)
 {
 	struct qemu *qemu = &guest->qemu;
 	struct pollfd events[] = { { qemu->bell, POLLIN, 0 }, { qemu->console, POLLIN, 0 } };
 	uint32_t heartbeat = qemu->wire->heartbeat;
 	char byte;
 
-	for (int silent = 0; silent < GUEST_MOST_SILENT_TICKS && !deadline_passed(deadline);) {
+	for (int silent = 0; silent < GUEST_MOST_SILENT_TICKS && span > 0;) {
 		int ready = poll(events, ARRAY_SIZE(events), GUEST_TICK_MS);
+		micros ran = qemu_tick(qemu);
 
-		if (ready == 0 && heartbeat_due)
-			silent = heartbeat == qemu->wire->heartbeat ? silent + 1 : 0;
+		span -= ran;
+		if (heartbeat != qemu->wire->heartbeat)
+			silent = 0;
+		else if (ready == 0 && heartbeat_due && ran)
+			silent++;
 		heartbeat = qemu->wire->heartbeat;
 		if (ready > 0 && events[1].revents && !guest_read_console(guest))
 			return -EPIPE;
@@ -100,6 +110,40 @@ static int await_bell(struct guest *guest, micros deadline, bool heartbeat_due)
 	return -ETIMEDOUT;
 }
 
+/*
+ * An NMI gets through even with interrupts off, and the kernel answers it with a panic. That panic
+ * is our own doing, so only the stack that the NMI interrupted is kept.
+ */
+void guest_take_stack(struct guest *guest)
+{
+	struct text before = guest->console;
+	struct error error;
+
+	if (guest->options.native)
+		return;
+	guest->console = (struct text){ 0 };
+	if (qmp_execute(&guest->qemu, "inject-nmi", NULL, NULL, &error) == 0) {
+		await_bell(guest, STACK_DEADLINE, false);
+		SET_TEXT(error.text, "the kernel does not answer an NMI");
+	}
+
+	auto_text panic = guest->console;
+	const char *stack = strstr(text_str(&panic), "RIP: ");
+
+	guest->console = before;
+	if (!stack) {
+		text_printf(&guest->console, "\nThe guest's stack is unknown: %s\n", error.text);
+		return;
+	}
+
+	const char *end = strstr(stack, "</TASK>") ?: strchr(stack, '\0');
+
+	while (stack > panic.data && stack[-1] != '\n')
+		stack--;
+	text_printf(&guest->console, "\nThe guest stopped answering, with its CPU at:\n%.*s\n",
+		    (int)(strchrnul(end, '\n') - stack), stack);
+}
+
 int guest_request(struct guest *guest, const char *service, micros deadline)
 {
 	micros span = deadline - clock_now();
@@ -108,9 +152,23 @@ int guest_request(struct guest *guest, const char *service, micros deadline)
 	SET_TEXT(guest->qemu.wire->request.service, "%s", service);
 	guest->qemu.wire->log_length = 0;
 	text_clear(&guest->console);
+	pause_begin(&guest->qemu.pause, pause_sample(guest->qemu.pid));
 	if (send(guest->qemu.bell, "", 1, MSG_NOSIGNAL) != 1)
 		return -EPIPE;
-	return await_bell(guest, deadline_in(span), !guest->plan.gdb_socket);
+
+	int err = await_bell(guest, span, !guest->plan.gdb_socket);
+
+	if (err == -ETIMEDOUT)
+		guest_take_stack(guest);
+	return err;
+}
+
+bool guest_was_paused(struct guest *guest)
+{
+	bool noticed = guest->qemu.pause.noticed;
+
+	guest->qemu.pause.noticed = false;
+	return noticed;
 }
 
 static int explain_failed_boot(struct guest *guest, int err, struct error *error)
@@ -123,10 +181,12 @@ static int explain_failed_boot(struct guest *guest, int err, struct error *error
 				 guest->options.native ? "" : "in the guest: ",
 				 (int)strcspn(complaint, "\n"), complaint);
 	}
-	lseek(guest->qemu.complaints, 0, SEEK_SET);
-	file_read_fd(guest->qemu.complaints, CONSOLE_KEPT, &guest->console);
+
+	auto_free char *words = qemu_output(&guest->qemu);
+
+	text_puts(&guest->console, words);
 	text_keep_tail(&guest->console, QUOTED);
-	return error_set(error, -ENODEV, "the guest %s while booting %s; its last words:\n%s",
+	return error_set(error, NO_BOOT, "the guest %s while booting %s; its last words:\n%s",
 			 err == -EPIPE ? "died" : "stopped answering", guest->plan.kernel,
 			 text_str(&guest->console));
 }
@@ -142,13 +202,21 @@ static int launch(struct guest *guest, struct error *error)
 			       qemu_start(&guest->qemu, &guest->plan, initramfs, false, error);
 }
 
-/* Stops a guest that has failed to start. Returns KILLED if that was not its fault, else @err. */
+/* Stops a guest that has failed to start. Returns DISTURBED if that was not its fault. */
 static int give_up(struct guest *guest, int err, struct error *error)
 {
-	if (qemu_was_killed(&guest->qemu))
-		err = error_set(error, KILLED, "guests are killed as they start; is memory short?");
+	if (guest_was_paused(guest))
+		err = error_set(error, DISTURBED, "guests are paused whenever they start");
+	else if (qemu_was_killed(&guest->qemu))
+		err = error_set(error, DISTURBED,
+				"guests are killed as they start; is memory short?");
 	guest_stop(guest);
 	return err;
+}
+
+static bool may_fall_back(const struct guest *guest)
+{
+	return guest->plan.accel == ACCEL_KVM && guest->options.accel == ACCEL_AUTO;
 }
 
 static int boot(struct guest *guest, struct error *error)
@@ -159,24 +227,28 @@ static int boot(struct guest *guest, struct error *error)
 	if (err)
 		return err;
 	text_clear(&guest->console);
-	err = await_bell(guest, deadline_in(BOOT_DEADLINE), false);
-	return err ? give_up(guest, explain_failed_boot(guest, err, error), error) : 0;
+	err = await_bell(guest, may_fall_back(guest) ? KVM_BOOT_DEADLINE : BOOT_DEADLINE, false);
+	if (err)
+		err = explain_failed_boot(guest, err, error);
+	/* A kernel that was paused may have seen a lock-up, and must not become the snapshot. */
+	return err || guest->qemu.pause.noticed ? give_up(guest, err, error) : 0;
 }
 
 /* -ENOENT if there is no snapshot that works. */
 static int resume(struct guest *guest, uint64_t key, struct error *error)
 {
-	auto_close int snapshot = snapshot_open(key);
-
-	if (snapshot < 0 || qemu_start(&guest->qemu, &guest->plan, snapshot, true, error))
+	if (snapshot_resume(&guest->qemu, &guest->plan, key, error))
 		return -ENOENT;
 	/* The saved request names no service, so the agent only answers. */
 	if (send(guest->qemu.bell, "", 1, MSG_NOSIGNAL) == 1 &&
-	    await_bell(guest, deadline_in(RESUME_DEADLINE), false) == 0)
+	    await_bell(guest, RESUME_DEADLINE, false) == 0)
 		return 0;
-	if (give_up(guest, -ENOENT, error) == KILLED)
-		return KILLED;
-	/* Damaged, or from another version of QEMU. */
+
+	auto_free char *words = qemu_output(&guest->qemu);
+
+	error_format(error, "the snapshot does not resume%s%s", *words ? ": " : "", words);
+	if (give_up(guest, -ENOENT, error) == DISTURBED)
+		return DISTURBED;
 	snapshot_remove(key);
 	return -ENOENT;
 }
@@ -190,16 +262,17 @@ static int boot_and_save(struct guest *guest, uint64_t key, struct error *error)
 	if (err)
 		return err;
 	err = snapshot_save(&guest->qemu, key, error);
-	if (err) {
+	if (!err && guest->qemu.pause.noticed)
+		snapshot_remove(key);
+	if (err || guest->qemu.pause.noticed) {
 		err = give_up(guest, -EIO, error);
 	} else {
 		guest_stop(guest);
 		err = resume(guest, key, error);
 	}
-	if (!err || err == KILLED)
+	if (!err || err == DISTURBED)
 		return err;
-	notice("%s; each guest will boot from the start",
-	       err == -EIO ? error->text : "snapshots do not work");
+	notice("%s; each guest will boot from the start", error->text);
 	guest->cannot_snapshot = true;
 	return boot(guest, error);
 }
@@ -216,15 +289,32 @@ static int start_once(struct guest *guest, struct error *error)
 	return err == -ENOENT ? boot_and_save(guest, key, error) : err;
 }
 
+static int start_with_retries(struct guest *guest, struct error *error)
+{
+	int err = DISTURBED;
+
+	for (int tries = 0; err == DISTURBED && tries < MOST_STARTS; tries++)
+		err = start_once(guest, error);
+	return err;
+}
+
 int guest_start(struct guest *guest, struct error *error)
 {
-	int err = KILLED;
+	/* A failure that was overcome must leave no message with the caller. */
+	struct error failure;
 
 	guest_stop(guest);
-	for (int tries = 0; err == KILLED && tries < MOST_STARTS; tries++)
-		err = start_once(guest, error);
+
+	int err = start_with_retries(guest, &failure);
+
+	if (err == NO_BOOT && may_fall_back(guest)) {
+		notice("KVM does not work, so guests are emulated: %s", failure.text);
+		guest->plan.accel = ACCEL_TCG;
+		guest->cannot_snapshot = false;
+		err = start_with_retries(guest, &failure);
+	}
 	if (err)
-		return err;
+		return error_set(error, err == NO_BOOT ? -ENODEV : err, "%s", failure.text);
 	guest->hello = guest->qemu.wire->hello;
 	guest->hello.release[sizeof(guest->hello.release) - 1] = '\0';
 	return 0;

@@ -5,7 +5,7 @@
 #include "host/vm/image.h"
 #include "host/vm/qemu.h"
 
-#define GUEST_TICK_MS 500
+#define GUEST_TICK_MS PAUSE_TICK_MS
 /* Long enough for the kernel to notice a lock-up of its own, and say where. */
 #define GUEST_MOST_SILENT_TICKS 60
 
@@ -19,9 +19,9 @@ struct guest_options {
 };
 
 struct guest {
-	/* Its strings are the caller's. Under --native there is no QEMU, and the image has no
-	 * kernel. */
+	/* The caller owns the strings. */
 	struct guest_options options;
+	/* Under --native it has no kernel, and "QEMU" is the agent itself. */
 	struct image image;
 	struct qemu_plan plan;
 	struct qemu qemu;
@@ -38,11 +38,16 @@ int guest_prepare(struct guest *guest, const struct guest_options *options, stru
 int guest_start(struct guest *guest, struct error *error);
 /*
  * Has the agent serve the request that is in guest->qemu.wire. Returns -EPIPE if the guest
- * died, and -ETIMEDOUT if it stopped answering. Either way the wire can still be read.
+ * died, and -ETIMEDOUT if it stopped answering; guest->console then ends with its stack. Either
+ * way the wire can still be read. A pause of QEMU or of the host puts the deadline off.
  */
 int guest_request(struct guest *guest, const char *service, micros deadline);
 /* Adds what the console has shown to guest->console. False once the guest has died. */
 bool guest_read_console(struct guest *guest);
+/* Adds the stack of a guest that has stopped answering to guest->console. That ends the guest. */
+void guest_take_stack(struct guest *guest);
+/* Whether QEMU or the host was paused since the last call, which makes timing meaningless. */
+bool guest_was_paused(struct guest *guest);
 void guest_stop(struct guest *guest);
 void guest_free(struct guest *guest);
 

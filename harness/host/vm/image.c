@@ -89,14 +89,13 @@ void image_free(struct image *image)
 	free(image->agent);
 }
 
-/* Without @content it is a folder. */
-static int add_entry(struct packer *packer, const char *name, const struct text *content)
+/* Takes over @entry. @content may be NULL. */
+static int write_entry(struct packer *packer, struct archive_entry *entry, const char *name,
+		       const struct text *content)
 {
-	struct archive_entry *entry = archive_entry_new();
 	size_t size = content ? content->length : 0;
 
 	archive_entry_set_pathname(entry, name);
-	archive_entry_set_mode(entry, (content ? AE_IFREG : AE_IFDIR) | 0755);
 	archive_entry_set_size(entry, (la_int64_t)size);
 	archive_entry_set_nlink(entry, 1);
 
@@ -108,6 +107,31 @@ static int add_entry(struct packer *packer, const char *name, const struct text 
 		return error_set(packer->error, -EIO, "cannot put %s into the guest's image: %s",
 				 name, archive_error_string(packer->archive));
 	return 0;
+}
+
+/* Adds a file, or a folder if @content is NULL. */
+static int add_entry(struct packer *packer, const char *name, const struct text *content)
+{
+	struct archive_entry *entry = archive_entry_new();
+
+	archive_entry_set_mode(entry, (content ? AE_IFREG : AE_IFDIR) | 0755);
+	return write_entry(packer, entry, name, content);
+}
+
+/* The guest has the host's loader, and each distribution's loader searches other folders. */
+static int add_library_links(struct packer *packer)
+{
+	static const char *const names[] = { "lib64", "usr/lib64", "usr/lib" };
+	int err = 0;
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(names); i++) {
+		struct archive_entry *entry = archive_entry_new();
+
+		archive_entry_set_mode(entry, AE_IFLNK | 0777);
+		archive_entry_set_symlink(entry, "/" GUEST_LIBRARY_DIR);
+		err = write_entry(packer, entry, names[i], NULL);
+	}
+	return err;
 }
 
 static int add_file(struct packer *packer, const char *dir, const char *name, const char *path)
@@ -166,7 +190,7 @@ static int add_module(struct packer *packer, const char *name)
 
 static int add_everything(struct packer *packer)
 {
-	static const char *const folders[] = { "lib", GUEST_LIBRARY_DIR,  "lib64",	   "tmp",
+	static const char *const folders[] = { "lib", GUEST_LIBRARY_DIR,  "usr",	   "tmp",
 					       "etc", "etc/libibverbs.d", ("." MODULE_DIR) };
 	const struct image *image = packer->image;
 	auto_free char *extras = xasprintf("%s/guest", image->kernel.dir);
@@ -174,15 +198,14 @@ static int add_everything(struct packer *packer)
 
 	for (size_t i = 0; !err && i < ARRAY_SIZE(folders); i++)
 		err = add_entry(packer, folders[i], NULL);
+	err = err ?: add_library_links(packer);
 	for (size_t i = 0; !err && i < image->libraries.count; i++) {
 		const char *path = image->libraries.at[i], *name = basename(path);
 
 		if (streq(path, image->agent))
 			err = add_file(packer, ".", "init", path);
 		else
-			err = add_file(packer,
-				       starts_with(name, "ld-linux") ? "lib64" : GUEST_LIBRARY_DIR,
-				       name, path);
+			err = add_file(packer, GUEST_LIBRARY_DIR, name, path);
 	}
 	for (size_t i = 0; !err && i < image->modules.count; i++)
 		err = add_module(packer, image->modules.at[i]);

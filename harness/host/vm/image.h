@@ -7,13 +7,13 @@ struct image {
 	struct kernel kernel;
 	char *agent;
 	struct names libraries;
-	/* With all that they need. The guest loads each when it wants it. */
+	/* Kernel modules to pack, with their dependencies. The guest loads them on demand. */
 	struct names modules;
 	/* Changes whenever the contents do. */
 	uint64_t key;
 };
 
-/* @kernel and @rdma_core are as their options, or NULL. -EINVAL if one of them is at fault. */
+/* @kernel and @rdma_core are as their options, or NULL. -EINVAL if one of them is wrong. */
 int image_plan(struct image *image, const char *kernel, const char *rdma_core,
 	       const char *const *more_modules, struct error *error);
 /* Only the agent and rdma-core itself, for running them where they are. */

@@ -6,7 +6,7 @@
 
 /* Fails unless this machine has a device of @driver, no other RDMA user, and a kernel to read. */
 int native_check(const char *driver, struct error *error);
-/* Ends as any guest does, by qemu_stop(). */
+/* Starts the agent. qemu_stop() ends it. */
 int native_start(struct qemu *qemu, const struct qemu_plan *plan, const struct image *image,
 		 struct error *error);
 /*

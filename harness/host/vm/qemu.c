@@ -1,13 +1,15 @@
 #include "host/vm/qemu.h"
 
+#include <errno.h>
+
 #include "base/hash.h"
 #include "wire/job.h"
 
-/* Addresses are fixed so that a run can be repeated. */
+/* Addresses are fixed so that a run can be repeated. An NMI asks a silent guest for its stack. */
 static const char kernel_arguments[] =
 	"console=ttyS0 loglevel=5 panic=-1 oops=panic reboot=t mitigations=off nokaslr norandmaps "
 	"no_timer_check tsc=reliable rcupdate.rcu_expedited=1 cryptomgr.notests audit=0 "
-	"init_on_alloc=0 log_buf_len=1M";
+	"init_on_alloc=0 log_buf_len=1M unknown_nmi_panic";
 
 static const char *const fixed_arguments[] = {
 	QEMU_PROGRAM,
@@ -20,7 +22,7 @@ static const char *const fixed_arguments[] = {
 	"none",
 	/* The older machine's ACPI interrupt table is a loop that a debug kernel is slow to run. */
 	"-machine",
-	"q35,sata=off,smbus=off,usb=off",
+	"q35,sata=off,smbus=off,usb=off,memory-backend=ram",
 	"-smp",
 	"1",
 	"-serial",
@@ -37,8 +39,9 @@ static const char *const fixed_arguments[] = {
 
 static const char *cpu_model(const struct qemu_plan *plan)
 {
+	/* Performance counters would send NMIs of their own. */
 	if (plan->accel == ACCEL_KVM)
-		return "host";
+		return "host,pmu=off";
 	/* See withheld_feature(). */
 	if (!plan->for_jobs)
 		return "qemu64,cx16=off";
@@ -48,18 +51,37 @@ static const char *cpu_model(const struct qemu_plan *plan)
 
 /*
  * Before 8.0, QEMU's cmpxchg16b can leave garbage in the flags, and an interrupt just then is a
- * double fault in the slab allocator. Programs may need it, so for jobs only the kernel goes
- * without.
+ * double fault in the slab allocator. A job's programs may need the instruction, so their CPU has
+ * it, and only the kernel is told not to use it.
  */
 static const char *withheld_feature(const struct qemu_plan *plan)
 {
 	return plan->for_jobs && plan->accel != ACCEL_KVM ? "clearcpuid=141" : "";
 }
 
+int qemu_identify(struct qemu_plan *plan, struct error *error)
+{
+	static const char *const argv[] = { QEMU_PROGRAM, "--version", NULL };
+	auto_text version = { 0 };
+
+	if (!process_on_path(QEMU_PROGRAM))
+		return error_set(error, -ENOENT,
+				 QEMU_PROGRAM
+				 " is not in PATH; install it (Debian: qemu-system-x86)");
+
+	int err = process_run(&(struct spawn){ .argv = argv }, deadline_in(SECONDS(600)), &version,
+			      error);
+
+	plan->version = hash_string(0, text_str(&version));
+	return err;
+}
+
 uint64_t qemu_plan_key(const struct qemu_plan *plan)
 {
 	uint64_t key = hash_number(plan->accel, plan->memory_mib);
 
+	key = hash_number(key, plan->version);
+	key = hash_number(key, plan->accel == ACCEL_KVM ? plan->host_cpu : 0);
 	key = hash_string(hash_string(key, kernel_arguments), plan->environment);
 	key = hash_string(key, withheld_feature(plan));
 	/* A guest is saved before it mounts anything, so it is the same for any folders. */
@@ -78,7 +100,7 @@ static void add_option(struct names *argv, const char *option, char *value)
 	*APPEND(argv->at, argv->count) = value;
 }
 
-/* @head and then @path, in which a comma must not start another setting. */
+/* Returns "@head,path=@path". QEMU reads a doubled comma as part of the value. */
 static char *with_path(const char *head, const char *path)
 {
 	struct text value = { 0 };
@@ -129,6 +151,13 @@ static struct names command_line(const struct qemu_plan *plan, const struct far_
 	add_option(&argv, "-chardev", xasprintf("socket,id=bell,fd=%d", far->bell));
 	add_option(&argv, "-chardev", xasprintf("socket,id=console,fd=%d", far->console));
 	add_option(&argv, "-chardev", xasprintf("socket,id=monitor,fd=%d", far->monitor));
+	/*
+	 * The RAM must be QEMU's first block of memory. While it saves an emulated guest, QEMU 10
+	 * takes offsets within each block for addresses, and aborts if a block is larger than the
+	 * first.
+	 */
+	add_option(&argv, "-object",
+		   xasprintf("memory-backend-ram,id=ram,size=%uM", plan->memory_mib));
 	add_option(
 		&argv, "-object",
 		xasprintf("memory-backend-file,id=wire,share=on,size=%u,mem-path=/proc/self/fd/%d",
@@ -162,8 +191,8 @@ int qemu_start(struct qemu *qemu, const struct qemu_plan *plan, int fd, bool is_
 	auto_names argv = command_line(plan, &far, fd, is_snapshot);
 	const struct spawn spawn = {
 		.argv = (const char *const *)argv.at,
-		.out = qemu->complaints,
-		.err = qemu->complaints,
+		.out = qemu->output,
+		.err = qemu->output,
 		.keep = (const int[]){ far.bell, far.console, far.monitor, far.stream, far.memory,
 				       fd, 0 },
 	};

@@ -4,32 +4,76 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/deadline.h"
+#include "host/vm/qmp.h"
 
 #define MOST_SNAPSHOTS 16
-#define SAVE_DEADLINE SECONDS(120)
+#define TRANSFER_DEADLINE SECONDS(120)
+#define PIPE_SIZE (1 << 20)
+
+static char *path_in(const char *dir, uint64_t key)
+{
+	return xasprintf("%s/%016" PRIx64, dir, key);
+}
 
 static char *snapshot_path(uint64_t key)
 {
 	struct error ignored;
 	auto_free char *dir = path_cache("snapshots", &ignored);
 
-	return dir ? xasprintf("%s/%016" PRIx64, dir, key) : NULL;
+	return dir ? path_in(dir, key) : NULL;
 }
 
-int snapshot_open(uint64_t key)
+/* A snapshot goes through a pipe, because QEMU 11 takes no descriptor of a plain file. */
+static int open_pipe(int *reader, int *writer)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC))
+		return -errno;
+	*reader = ends[0];
+	*writer = ends[1];
+	fcntl(*writer, F_SETPIPE_SZ, PIPE_SIZE);
+	return 0;
+}
+
+/* Copies to the end of @from. @pipe is whichever of the two leads to QEMU. */
+static int transfer(struct qemu *qemu, int from, int to, struct pollfd pipe)
+{
+	for (micros waited = 0; waited < TRANSFER_DEADLINE; waited += qemu_tick(qemu)) {
+		if (poll(&pipe, 1, PAUSE_TICK_MS) <= 0)
+			continue;
+
+		ssize_t length = splice(from, NULL, to, NULL, PIPE_SIZE, SPLICE_F_NONBLOCK);
+
+		if (length == 0 || (length < 0 && errno != EAGAIN && errno != EINTR))
+			return length ? -errno : 0;
+	}
+	return -ETIMEDOUT;
+}
+
+int snapshot_resume(struct qemu *qemu, const struct qemu_plan *plan, uint64_t key,
+		    struct error *error)
 {
 	auto_free char *path = snapshot_path(key);
-	int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	auto_close int file = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	auto_close int reader = -1;
+	auto_close int writer = -1;
 
-	if (fd < 0)
-		return -ENOENT;
-	futimens(fd, NULL);
-	return fd;
+	if (file < 0 || open_pipe(&reader, &writer))
+		return error_set(error, -ENOENT, "cannot open the snapshot: %s", strerror(errno));
+	/* Its time says when it was last used. */
+	futimens(file, NULL);
+
+	int err = qemu_start(qemu, plan, reader, true, error);
+
+	close_indirect(&reader);
+	/* A failed transfer shows as a guest that does not answer. */
+	if (!err)
+		transfer(qemu, file, writer, (struct pollfd){ writer, POLLOUT, 0 });
+	return err;
 }
 
 void snapshot_remove(uint64_t key)
@@ -61,76 +105,74 @@ static void remove_oldest(const char *dir)
 		unlink(oldest);
 }
 
-/* Sends a QMP command, with @fd unless that is negative, and reads until @awaited comes. */
-static int command(int monitor, const char *json, int fd, const char *awaited)
+/* QEMU closes the pipe a moment before it knows the outcome. */
+static int await_outcome(struct qemu *qemu, struct error *error)
 {
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(fd))] = { 0 };
-	struct iovec data = { (char *)json, strlen(json) };
-	struct msghdr message = { .msg_iov = &data, .msg_iovlen = 1 };
-	micros deadline = deadline_in(SAVE_DEADLINE);
-	auto_text replies = { 0 };
-	char chunk[1024];
+	for (micros waited = 0; waited < TRANSFER_DEADLINE; waited += qemu_tick(qemu)) {
+		json_auto_t *state = NULL;
+		const char *status = "", *cause = "it gives no reason";
+		int err = qmp_execute(qemu, "query-migrate", NULL, &state, error);
 
-	if (fd >= 0) {
-		struct cmsghdr *header = (struct cmsghdr *)control;
-
-		*header = (struct cmsghdr){ CMSG_LEN(sizeof(fd)), SOL_SOCKET, SCM_RIGHTS };
-		memcpy(CMSG_DATA(header), &fd, sizeof(fd));
-		message.msg_control = control;
-		message.msg_controllen = sizeof(control);
+		json_unpack(state, "{s?s, s?s}", "status", &status, "error-desc", &cause);
+		if (err || streq(status, "completed"))
+			return err;
+		if (streq(status, "failed") || streq(status, "cancelled"))
+			return error_set(error, -EIO, "QEMU failed: %s", cause);
 	}
-	if (sendmsg(monitor, &message, MSG_NOSIGNAL) < 0)
-		return -errno;
-	while (!strstr(text_str(&replies), awaited)) {
-		ssize_t length = deadline_wait_fd(monitor, POLLIN, deadline) ?:
-					 read(monitor, chunk, sizeof(chunk));
-
-		if (length <= 0)
-			return -EIO;
-		text_add(&replies, chunk, (size_t)length);
-		if (strstr(replies.data, "\"error\"") || strstr(replies.data, "\"failed\""))
-			return -EIO;
-	}
-	return 0;
+	return error_set(error, -ETIMEDOUT, "QEMU does not finish");
 }
 
-static int migrate_into(int monitor, int fd)
+static int migrate_into(struct qemu *qemu, int file, struct error *error)
 {
-	static const char *const preparations[] = {
-		"{'execute':'qmp_capabilities'}",
-		"{'execute':'migrate-set-parameters','arguments':{'max-bandwidth':100000000000}}",
-		("{'execute':'migrate-set-capabilities',"
-		 "'arguments':{'capabilities':[{'capability':'events','state':true}]}}"),
-	};
-	int err = 0;
+	auto_close int reader = -1;
+	auto_close int writer = -1;
+	int err = open_pipe(&reader, &writer);
 
-	for (size_t i = 0; !err && i < ARRAY_SIZE(preparations); i++)
-		err = command(monitor, preparations[i], -1, "\"return\"");
-	err = err   ?:
-		      command(monitor, "{'execute':'getfd','arguments':{'fdname':'saved'}}", fd,
-			      "\"return\"");
-	return err   ?:
-		       command(monitor, "{'execute':'migrate','arguments':{'uri':'fd:saved'}}", -1,
-			       "\"completed\"");
+	if (err)
+		return error_file(error, err, "make", "a pipe");
+	err = qmp_pass_fd(qemu, "snapshot", writer, error);
+	close_indirect(&writer);
+	if (!err)
+		err = qmp_execute(qemu, "migrate-set-parameters",
+				  json_pack("{s:I}", "max-bandwidth", (json_int_t)1 << 40), NULL,
+				  error);
+	if (!err)
+		err = qmp_execute(qemu, "migrate", json_pack("{s:s}", "uri", "fd:snapshot"), NULL,
+				  error);
+	if (err)
+		return err;
+	err = transfer(qemu, reader, file, (struct pollfd){ reader, POLLIN, 0 });
+	return err ? error_file(error, err, "write", "it") : await_outcome(qemu, error);
 }
 
-int snapshot_save(const struct qemu *qemu, uint64_t key, struct error *error)
+static int save_in(const char *dir, struct qemu *qemu, uint64_t key, struct error *error)
 {
-	auto_free char *dir = path_cache("snapshots", error);
-	auto_free char *path = snapshot_path(key);
+	/* The file gets a name only when it is whole, and vanishes by itself if we are killed. */
+	auto_close int file = open(dir, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
 
-	if (!dir || !path)
-		return -EIO;
-	remove_oldest(dir);
+	if (file < 0)
+		return error_file(error, -errno, "create", "it");
 
-	/* It gets a name only when it is whole, and vanishes by itself if we are killed. */
-	auto_close int fd = open(dir, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-	auto_free char *unnamed = xasprintf("/proc/self/fd/%d", fd);
-	int err = fd < 0 ? -errno : migrate_into(qemu->monitor, fd);
+	auto_free char *unnamed = xasprintf("/proc/self/fd/%d", file);
+	auto_free char *path = path_in(dir, key);
+	int err = migrate_into(qemu, file, error);
 
 	if (!err &&
-	    (fdatasync(fd) || linkat(AT_FDCWD, unnamed, AT_FDCWD, path, AT_SYMLINK_FOLLOW)) &&
+	    (fdatasync(file) || linkat(AT_FDCWD, unnamed, AT_FDCWD, path, AT_SYMLINK_FOLLOW)) &&
 	    errno != EEXIST)
-		err = -errno;
-	return err ? error_file(error, err, "save a snapshot in", dir) : 0;
+		return error_file(error, -errno, "write", "it");
+	return err;
+}
+
+int snapshot_save(struct qemu *qemu, uint64_t key, struct error *error)
+{
+	auto_free char *dir = path_cache("snapshots", error);
+
+	if (!dir)
+		return error_set(error, -EIO, "no snapshot was saved: %s", error->text);
+	remove_oldest(dir);
+
+	int err = save_in(dir, qemu, key, error);
+
+	return err ? error_set(error, err, "no snapshot was saved in %s: %s", dir, error->text) : 0;
 }
