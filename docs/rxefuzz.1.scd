@@ -95,6 +95,10 @@ These follow the command, wherever they make sense.
 *--native*
 	No guest: use the devices of this machine, as root. It may crash.
 
+*--without-oracle* _name_
+	Go on without this oracle. Otherwise an oracle that the kernel should support,
+	but that could not start, gives *125*. May be repeated.
+
 *--known* _file_
 	Accepted findings, one id or title a line.
 

@@ -10,6 +10,7 @@ enum {
 	OPTION_ACCEL,
 	OPTION_DEVICE,
 	OPTION_GUARD_HEAP,
+	OPTION_WITHOUT_ORACLE,
 	OPTION_NATIVE,
 	OPTION_ALLOW_LINK_CHANGES,
 	OPTION_KNOWN,
@@ -38,6 +39,10 @@ static const struct {
 	{ WITH_GUEST,
 	  { "guard-heap", OPTION_GUARD_HEAP, NULL, 0,
 	    "Put rdma-core's allocations between guard pages, so that memory errors crash", 0 } },
+	{ WITH_GUEST,
+	  { "without-oracle", OPTION_WITHOUT_ORACLE, "NAME", 0,
+	    "Go on without this oracle, even if it is broken; may be repeated. 'rxefuzz doctor' lists them",
+	    0 } },
 	{ WITH_GUEST,
 	  { "native", OPTION_NATIVE, NULL, 0,
 	    "No guest: use this machine's devices, as root. Only on a machine that may crash",
@@ -85,6 +90,17 @@ static void finish(struct parsing *parsing, const struct argp_state *state)
 		exit(command_fail(EXIT_USAGE, &error));
 }
 
+static enum oracle_id parse_oracle(const struct argp_state *state, const char *name)
+{
+	auto_text names = { 0 };
+
+	for (enum oracle_id i = 0; i < MOST_ORACLES; i++)
+		text_printf(&names, "%s%s", i ? ", " : "", oracle_name(i));
+	if (oracle_by_name(name) == MOST_ORACLES)
+		argp_error(state, "--without-oracle takes one of: %s", names.data);
+	return oracle_by_name(name);
+}
+
 static error_t parse_shared(int key, char *value, struct argp_state *state)
 {
 	struct parsing *parsing = state->input;
@@ -114,6 +130,9 @@ static error_t parse_shared(int key, char *value, struct argp_state *state)
 		return 0;
 	case OPTION_GUARD_HEAP:
 		options->guest.guard_heap = true;
+		return 0;
+	case OPTION_WITHOUT_ORACLE:
+		options->guest.without_oracles |= BIT(parse_oracle(state, value));
 		return 0;
 	case OPTION_NATIVE:
 		options->guest.native = true;

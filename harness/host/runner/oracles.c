@@ -16,6 +16,8 @@ static const char *why_off(const struct guest *guest, enum oracle_id oracle)
 {
 	if (!*guest->hello.release)
 		return "no guest was started";
+	if (guest->options.without_oracles & BIT(oracle))
+		return "--without-oracle names it";
 	if (oracle == ORACLE_GUARD_HEAP && !guest->options.guard_heap)
 		return "it is off; pass --guard-heap";
 	if (oracle == ORACLE_UNLOAD && !(guest->hello.capabilities & CAN_CHANGE_LINKS))
@@ -72,7 +74,7 @@ int guest_start_unchecked(struct guest *guest, struct error *error)
 	int err = guest_start(guest, error);
 
 	if (!err)
-		guest->qemu.wire->request.oracles_off = blinded();
+		guest->qemu.wire->request.oracles_off = guest->options.without_oracles | blinded();
 	return err;
 }
 

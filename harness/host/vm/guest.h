@@ -14,6 +14,8 @@ struct guest_options {
 	const char *kernel, *rdma_core;
 	enum accel accel;
 	bool siw, guard_heap, native, allow_link_changes;
+	/* A bit for each enum oracle_id that --without-oracle names. */
+	uint32_t without_oracles;
 	/* Further modules for the image, ending in NULL; may be NULL. */
 	const char *const *modules;
 };
