@@ -95,6 +95,7 @@ WRAP(ssize_t, sendmsg, -1, (int fd, const struct msghdr *message, int flags), (f
 WRAP(ssize_t, recv, -1, (int fd, void *to, size_t size, int flags), (fd, to, size, flags))
 WRAP(ssize_t, recvmsg, -1, (int fd, struct msghdr *message, int flags), (fd, message, flags))
 WRAP(int, poll, -1, (struct pollfd *fds, nfds_t count, int timeout), (fds, count, timeout))
+WRAP(int, pipe2, -1, (int ends[2], int flags), (ends, flags))
 WRAP(int, eventfd, -1, (unsigned int count, int flags), (count, flags))
 WRAP(int, epoll_create, -1, (int size), (size))
 WRAP(int, epoll_ctl, -1, (int fd, int change, int watched, struct epoll_event *event),

@@ -21,6 +21,8 @@ static int run(int argc, char **argv)
 
 	if (input_load(options.work, options.inputs.at[0], &scenario, &error))
 		return command_fail(EXIT_USAGE, &error);
+	if (!scenario.count)
+		notice("%s holds no call", options.inputs.at[0]);
 	scenario_print(&scenario, &text);
 	fputs(text_str(&text), stdout);
 	return EXIT_CLEAN;

@@ -4,17 +4,20 @@
 #include <rdma/rdma_cma.h>
 #include <rdma/rdma_verbs.h>
 
+#include "ops/cm_compat.h"
 #include "ops/shared/support.h"
 #include "ops/verbs.h"
 
 FAMILY(cm, LIBRDMACM);
 FAMILY(endpoint, LIBRDMACM);
+FAMILY(addrinfo, LIBRDMACM);
 FAMILY(multicast, LIBRDMACM);
 
 KIND(event_channel, struct rdma_event_channel *, "ch", .flags = KIND_CONTAINER);
 KIND(id, struct rdma_cm_id *, "id", .flags = KIND_IN_CONTEXT | KIND_ONE_THREAD | KIND_PINS_OTHERS,
      .context_at = offsetof(struct rdma_cm_id, verbs));
 KIND(cm_event, struct rdma_cm_event *, "event", .flags = KIND_PINS);
+KIND(addrinfo, struct rdma_addrinfo *, "res");
 /* What rdma_create_qp(), rdma_create_srq() and rdma_join_multicast() hang on an id. */
 KIND(id_qp, struct ibv_qp *, "qp");
 KIND(id_srq, struct ibv_srq *, "srq");
@@ -43,8 +46,8 @@ enum id_state {
 CONSTANTS(port_spaces, RDMA_PS_, TCP, UDP, IB, IPOIB);
 CONSTANTS(cm_events, RDMA_CM_EVENT_, ADDR_RESOLVED, ADDR_ERROR, ROUTE_RESOLVED, ROUTE_ERROR,
 	  CONNECT_REQUEST, CONNECT_RESPONSE, CONNECT_ERROR, UNREACHABLE, REJECTED, ESTABLISHED,
-	  DISCONNECTED, DEVICE_REMOVAL, MULTICAST_JOIN, MULTICAST_ERROR, ADDR_CHANGE,
-	  TIMEWAIT_EXIT);
+	  DISCONNECTED, DEVICE_REMOVAL, MULTICAST_JOIN, MULTICAST_ERROR, ADDR_CHANGE, TIMEWAIT_EXIT,
+	  ADDRINFO_RESOLVED, ADDRINFO_ERROR, USER);
 
 #define PORT(name, usual) RANGE(name, usual, 0, 65535)
 #define PRIVATE_DATA RANGE(private_data_len, 0, 0, 255)

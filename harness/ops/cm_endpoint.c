@@ -6,8 +6,6 @@
 
 #define OP_FAMILY endpoint_family
 
-KIND(addrinfo, struct rdma_addrinfo *, "res");
-
 CONSTANTS(address_flags, RAI_, PASSIVE, NUMERICHOST, NOROUTE, FAMILY);
 
 /* With hints=0 the call is given NULL instead of src, flags, ps and type. */

@@ -50,8 +50,8 @@ OP(rdma_dereg_mr, RETURNS(minus_one), RELEASES(mr, mr), ROW(.in_use = IN_USE_REF
 }
 
 #define POSTER USES(id, id, .needs = ID_HAS_QP), USES(mr, mr)
-#define POST_ROW                                                                     \
-	RANGE(length, 64, 0, 8192), SKIP_IF(!id->qp || !mr_contains(mr, 0, length)), \
+#define POST_ROW                                                                      \
+	RANGE(length, 64, 0, 8192), SKIP_IF(!id->qp || !MR_CAN_TOUCH(mr, 0, length)), \
 		ROW(.weight = 3)
 #define POST_FLAGS FLAGS(flags, post_flags, IBV_SEND_SIGNALED)
 /* On a datagram QP the library would read an address handle that was never set. */

@@ -6,6 +6,7 @@
 #include "ops/cm.h"
 
 FAMILY(rsocket, LIBRDMACM);
+FAMILY(repoll, LIBRDMACM);
 
 #define MAPPED_SIZE 4096
 

@@ -1,59 +1,15 @@
-/* Waiting for rsockets, and what the library sets up for that once and for all. */
-#include <sys/timerfd.h>
-#include <unistd.h>
-
-#include "guest/world/idle.h"
+/* Waiting for rsockets. */
 #include "ops/rs.h"
+#include "ops/shared/rpoll.h"
 #include "ops/shared/support.h"
 
 #define OP_FAMILY rsocket_family
 
 CONSTANTS(poll_events, POLL, IN, OUT);
 
-static int lowest_free_fd(int some_fd)
-{
-	int fd = dup(some_fd);
-
-	close(fd);
-	return fd;
-}
-
-/*
- * The first rpoll() that has to sleep opens a descriptor, which the library keeps. This is done
- * before the scenario's own calls, as it might never return after them.
- */
-static bool sleep_once_in_rpoll(void)
-{
-	static unsigned int done_for_load;
-
-	if (done_for_load == library_unload_count() + 1)
-		return true;
-
-	int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), before = lowest_free_fd(timer);
-	struct pollfd fds[] = { { timer, POLLIN, 0 }, { -1, 0, 0 } };
-
-	/* On a busy host the timer may be due before rpoll() has thought of sleeping. */
-	for (long ns = 1000000; timer >= 0 && lowest_free_fd(timer) == before && ns < 1000000000;
-	     ns *= 4) {
-		timerfd_settime(timer, 0, &(struct itimerspec){ .it_value.tv_nsec = ns }, NULL);
-		rpoll(fds, ARRAY_SIZE(fds), -1);
-	}
-	close(timer);
-	done_for_load = library_unload_count() + 1;
-	return timer >= 0;
-}
-
 OP(warm_up_rsockets, RETURNS_NOTHING, SKIP_IF(!sleep_once_in_rpoll()),
    ROW(.flags = OP_WARMS | OP_BY_HAND | OP_NO_FAULTS))
 {
-}
-
-/* A wait until the guest is idle still gives the call a moment to sleep in. */
-static int time_to_wait(int timeout)
-{
-	if (!timeout)
-		idle_wait();
-	return timeout ?: 5;
 }
 
 #define POLL_ROW                                                                           \

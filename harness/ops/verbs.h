@@ -12,6 +12,8 @@ FAMILY(verbs, LIBIBVERBS);
 FAMILY(data, LIBIBVERBS);
 FAMILY(atomic, LIBIBVERBS);
 FAMILY(events, LIBIBVERBS);
+FAMILY(paging, LIBIBVERBS);
+FAMILY(buffers, LIBIBVERBS);
 /* librdmacm has ops in a family of this name too. */
 SHARED const struct family verbs_multicast_family = { "multicast", LIBIBVERBS };
 
@@ -38,9 +40,19 @@ enum qp_state {
 	QP_SENDING = BIT(3),
 };
 
+enum mr_state {
+	/* Some of its pages may be inaccessible. */
+	MR_UNMAPPED = BIT(0),
+};
+
+/* For SKIP_IF: whether this process may touch these bytes of the region. */
+#define MR_CAN_TOUCH(mr, offset, length) \
+	(!(OBJECT(mr)->state & MR_UNMAPPED) && mr_contains(mr, offset, length))
+
 CONSTANTS(qp_types, IBV_QPT_, RC, UC, UD);
 CONSTANTS(access_flags, IBV_ACCESS_, LOCAL_WRITE, REMOTE_WRITE, REMOTE_READ, REMOTE_ATOMIC, MW_BIND,
 	  ZERO_BASED, ON_DEMAND, HUGETLB, FLUSH_GLOBAL, FLUSH_PERSISTENT, RELAXED_ORDERING);
+CONSTANTS(advices, IBV_ADVISE_MR_ADVICE_, PREFETCH, PREFETCH_WRITE, PREFETCH_NO_FAULT);
 CONSTANTS(send_ops, IBV_QP_EX_WITH_, RDMA_WRITE, RDMA_WRITE_WITH_IMM, SEND, SEND_WITH_IMM,
 	  RDMA_READ, ATOMIC_CMP_AND_SWP, ATOMIC_FETCH_AND_ADD, LOCAL_INV, BIND_MW, SEND_WITH_INV,
 	  TSO, FLUSH, ATOMIC_WRITE);

@@ -18,7 +18,7 @@ OP(ibv_create_ah, MAKES(ah), USES(pd, pd), ADDRESS(dst, dev0), INT(sgid_index, 1
 /* The way back to the sender of the datagram that was received at this offset. */
 OP(ibv_create_ah_from_wc, MAKES(ah), USES(pd, pd), USES(mr, mr, .passing = true),
    RANGE(offset, 0, 0, 8192), INT(port_num, 1, 1, 2),
-   SKIP_IF(!mr_contains(mr, offset, sizeof(struct ibv_grh))), ROW(.weight = 1))
+   SKIP_IF(!MR_CAN_TOUCH(mr, offset, sizeof(struct ibv_grh))), ROW(.weight = 1))
 {
 	struct ibv_wc wc = { .wc_flags = IBV_WC_GRH };
 	struct ibv_grh grh;

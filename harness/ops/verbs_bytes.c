@@ -9,10 +9,10 @@
 
 #define PATTERN                                                                    \
 	USES(mr, mr), RANGE(offset, 0, 0, 1 << 20), RANGE(length, 64, 0, 1 << 20), \
-		RANGE(pattern, 1, 0, 255), SKIP_IF(!mr_contains(mr, offset, length))
+		RANGE(pattern, 1, 0, 255), SKIP_IF(!MR_CAN_TOUCH(mr, offset, length))
 #define WORD                                                             \
 	USES(mr, mr), RANGE(offset, 0, 0, 1 << 20), INT(value, 0, 0, 4), \
-		SKIP_IF(!mr_contains(mr, offset, sizeof(int64_t)))
+		SKIP_IF(!MR_CAN_TOUCH(mr, offset, sizeof(int64_t)))
 
 /* Pattern 0 is zeros. The others count up with a prime period, so that misplaced bytes show. */
 static uint8_t pattern_byte(int pattern, int position)

@@ -14,6 +14,16 @@ static const struct capability_row {
 	  "--native leaves links and modules alone, unless --allow-link-changes is given and the machine is set up as a reproducer's first comment says" },
 	{ CAN_EXPORT_DMABUF, "dma-buf",
 	  "this kernel has no udmabuf; use a kernel with CONFIG_UDMABUF" },
+	{ CAN_PAGE_ON_DEMAND, "odp",
+	  "this device has no on-demand paging; use rxe on a kernel such as 7.3, with CONFIG_INFINIBAND_ON_DEMAND_PAGING" },
+	{ CAN_WRITE_CM_EVENTS, "cm-user-events",
+	  "rdma_write_cm_event() is missing from this rdma-core or this kernel; use rdma-core 65 (--rdma-core) on a kernel such as 7.3" },
+	{ CAN_REPOLL, "repoll",
+	  "this rdma-core has no repoll_create(); pass version 65 or later as --rdma-core" },
+	{ CAN_ALLOC_BUF, "verbs-buffers",
+	  "this rdma-core lacks ibv_alloc_buf() or the verbs that came with it; pass version 65 or later as --rdma-core" },
+	{ CAN_PREFETCH, "odp-prefetch",
+	  "this rdma-core or this kernel refuses ibv_advise_mr(); use rdma-core 65 (--rdma-core) with rxe on a kernel such as 7.3" },
 };
 
 static struct capability_row row_of(uint32_t bit)

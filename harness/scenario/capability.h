@@ -1,4 +1,5 @@
-/* What a guest's kernel may or may not offer. Ops and faults name what they require. */
+/* What a guest's kernel and rdma-core may or may not offer. Ops and faults name what they require.
+ */
 #pragma once
 
 #include "base/util.h"
@@ -8,6 +9,11 @@ enum capability {
 	CAN_FAULT_PACKETS = BIT(1),
 	CAN_CHANGE_LINKS = BIT(2),
 	CAN_EXPORT_DMABUF = BIT(3),
+	CAN_PAGE_ON_DEMAND = BIT(4),
+	CAN_WRITE_CM_EVENTS = BIT(5),
+	CAN_REPOLL = BIT(6),
+	CAN_ALLOC_BUF = BIT(7),
+	CAN_PREFETCH = BIT(8),
 	/* The highest bits are those of scenario/kernel_user.h. */
 };
 

@@ -33,7 +33,7 @@ const int *fault_errnos(const char *function)
 		{ " read recv recvmsg recvfrom ", { ENOMEM, EINTR, EAGAIN } },
 		{ " send sendmsg sendto ", { ENOMEM, EINTR, EAGAIN, ENOBUFS } },
 		{ " open openat fopen opendir ", { ENOMEM, EMFILE, ENFILE, EACCES, ENOENT } },
-		{ " socket socketpair eventfd epoll_create timerfd_create inotify_init1 ",
+		{ " socket socketpair pipe2 eventfd epoll_create timerfd_create inotify_init1 ",
 		  { ENOMEM, EMFILE, ENFILE } },
 		{ " poll epoll_wait ", { ENOMEM, EINTR } },
 		{ " mmap ", { ENOMEM, EAGAIN } },

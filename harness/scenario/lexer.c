@@ -26,6 +26,16 @@ bool lexer_sees(const struct lexer *lexer, const char *text)
 	return length <= (size_t)(lexer->end - lexer->at) && memcmp(lexer->at, text, length) == 0;
 }
 
+/* A terminal's colour code, such as ESC [ 1 ; 32 m. */
+static size_t colour_length(const struct lexer *lexer)
+{
+	const char *at = lexer->at + 2;
+
+	while (at < lexer->end && (isdigit((unsigned char)*at) || *at == ';'))
+		at++;
+	return at < lexer->end && (*at == 'm' || *at == 'K') ? (size_t)(at + 1 - lexer->at) : 0;
+}
+
 /* Text from web pages and word processors has Unicode's wide, narrow and invisible spaces. */
 static size_t space_length(const struct lexer *lexer)
 {
@@ -37,6 +47,8 @@ static size_t space_length(const struct lexer *lexer)
 
 	if (lexer->at == lexer->end || !*lexer->at)
 		return 0;
+	if (lexer_sees(lexer, "\x1b["))
+		return colour_length(lexer);
 	if (isascii(*lexer->at))
 		return strchr(" \t\v\f\x1a", *lexer->at) != NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(spaces); i++)

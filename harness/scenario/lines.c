@@ -170,8 +170,14 @@ static int check_report_line(const struct lines *lines, const struct lexer *line
 static int read_line(struct lines *lines)
 {
 	struct lexer line = cut_line(&lines->rest);
+
+	lexer_done(&line);
+
+	const char *start = line.at;
 	int err = lines->comment_start ? 0 : skip_margin(lines, &line);
 
+	if (line.at != start)
+		lines->last_markup = line.line;
 	if (err || lines->report_start)
 		return err ?: check_report_line(lines, &line);
 	copy_code(lines, &line, &lines->ahead);
@@ -234,6 +240,10 @@ int lines_next(struct lines *lines, struct text *call, uint32_t *number)
 {
 	int err = lines->has_calls ? 0 : read_ahead(lines);
 
+	if (!err && !lines->has_calls && lines->last_markup) {
+		lines->rest.line = lines->last_markup;
+		return lexer_fail(&lines->rest, "the pasted text ends here, and holds no call");
+	}
 	if (!err && lines->ahead_number && starts_report(lines)) {
 		lines->report_start = lines->ahead_number;
 		lines->comment_start = 0;

@@ -18,6 +18,8 @@ struct lines {
 	uint32_t comment_start, report_start;
 	unsigned int fences, hunks;
 	bool has_calls, has_results;
+	/* The last line that had something in its margin, or 0. */
+	uint32_t last_markup;
 };
 
 #define auto_lines AUTO(lines_free) struct lines

@@ -69,6 +69,14 @@ test_a_handle_that_is_named_null_stays_one() {
 	cmp out named.rxe
 }
 
+test_a_file_without_calls_is_said_to_have_none() {
+	: >empty.rxe
+	rxefuzz 0 fmt empty.rxe
+	contains err 'empty.rxe holds no call'
+	refused $'```\n```' 2 'no call'
+	refused '$ rxefuzz repro leak.rxe' 1 'no call'
+}
+
 test_wrapped_calls_are_joined() {
 	reads_after 's/, /,\n/g'
 	reads_after 's/[(,|=]/& # why\n\t/g'
@@ -94,6 +102,7 @@ test_mail_and_markdown_are_read() {
 test_unicode_spaces_are_spaces_and_other_characters_are_named() {
 	reads_after 's/ /\xe2\x80\xaf/g'
 	reads_after 's/ /\xe2\x80\x89\xe3\x80\x80/g; s/^/\xe2\x81\xa0/'
+	reads_after 's/.*/\x1b[1;32m&\x1b[m\x1b[K/'
 	refused $'ibv_open_device(dev=\xe2\x88\x921)' 1 'not ASCII'
 	printf '\xff\xfei\0b' >half.rxe
 	rxefuzz 2 fmt half.rxe

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "guest/world/change.h"
+#include "guest/world/features.h"
 #include "guest/world/idle.h"
 #include "guest/world/module.h"
 #include "guest/world/native.h"
@@ -20,7 +21,7 @@ static const char *const modules[] = {
 	"rdma_ucm",
 };
 
-static uint32_t ready_users;
+static uint32_t ready_users, features;
 
 static int set_up_kernel_users(struct error *error)
 {
@@ -66,12 +67,10 @@ static int make_devices(struct error *error)
 	return 0;
 }
 
-int world_make(struct error *error)
+static int make_guest(struct error *error)
 {
 	int err = 0;
 
-	if (world_is_native())
-		return world_adopt(error);
 	for (size_t i = 0; !err && i < ARRAY_SIZE(modules); i++)
 		err = module_load(modules[i], error);
 	err = err ?: set_up_kernel_users(error);
@@ -81,10 +80,22 @@ int world_make(struct error *error)
 	return make_devices(error);
 }
 
+int world_make(struct error *error)
+{
+	int err = world_is_native() ? world_adopt(error) : make_guest(error);
+
+	if (err)
+		return err;
+	features = features_find();
+	/* The oracles start next, and must not see the search's context being freed. */
+	idle_wait();
+	return 0;
+}
+
 uint32_t world_capabilities(void)
 {
 	return (access("/dev/udmabuf", R_OK | W_OK) ? 0 : CAN_EXPORT_DMABUF) |
-	       (world_may_change() ? CAN_CHANGE_LINKS : 0) | ready_users;
+	       (world_may_change() ? CAN_CHANGE_LINKS : 0) | ready_users | features;
 }
 
 pid_t world_find_remover(void)

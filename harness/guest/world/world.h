@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 int world_make(struct error *error);
-/* The enum capability bits that follow from the kernel's modules. */
+/* The enum capability bits that follow from the kernel and from rdma-core. */
 uint32_t world_capabilities(void);
 /* A process that is still removing a device for a scenario, or 0. */
 pid_t world_find_remover(void);

@@ -18,5 +18,5 @@ void buffer_free(void *buffer, size_t length);
 struct ibv_mr *buffer_registered(struct ibv_mr *mr, char *buffer, size_t length);
 /* A region over a dma-buf has no buffer of ours. */
 uint64_t mr_iova(const struct ibv_mr *mr);
-/* Whether this process may touch these bytes of the region. */
+/* Whether these bytes lie in the region's buffer. */
 bool mr_contains(const struct ibv_mr *mr, int offset, int length);

@@ -29,7 +29,7 @@ CONSTANTS(send_flag_names, IBV_SEND_, FENCE, SIGNALED, SOLICITED, INLINE);
 /* The provider copies inline data itself, so that range must be real. */
 #define SEND_RANGE(usual_length)                                                          \
 	LOCAL_RANGE(usual_length), FLAGS(send_flags, send_flag_names, IBV_SEND_SIGNALED), \
-		SKIP_IF((send_flags & IBV_SEND_INLINE) && !mr_contains(mr, offset, length))
+		SKIP_IF((send_flags & IBV_SEND_INLINE) && !MR_CAN_TOUCH(mr, offset, length))
 /* The peer's region, or else mr. A window lends its key. */
 #define REMOTE_KEY OPTIONAL(mr, remote, .passing = true), OPTIONAL(mw, mw, .passing = true)
 #define REMOTE_PLACE REMOTE_KEY, INT(remote_offset, 0, 0, 8192)

@@ -85,3 +85,18 @@ RECIPE(rsocket_datagram, 1)
 		"rconnect(client, addr=dev0, port=7471)\nrsend(client)\n", "rrecvfrom(server)\n",
 		"rpoll(server)\n");
 }
+
+#undef OP_FAMILY
+#define OP_FAMILY repoll_family
+
+RECIPE(repoll_stream, 2)
+{
+	struct route route = cm_pick_route(rng);
+
+	write_listener(rng, out, "listener", &route);
+	write_connection(rng, out, "listener", &route);
+	text_puts(out, "ep = repoll_create()\nrepoll_ctl_add(ep, server)\n");
+	SOME_OF(rng, out, "repoll_ctl_add(ep, listener)\n", "repoll_wait(ep, timeout=0)\n",
+		"rsend(client)\nrepoll_wait(ep, timeout=0)\nrrecv(server)\n",
+		"repoll_ctl_mod(ep, server, events=in|out)\n", "repoll_ctl_del(ep, server)\n");
+}

@@ -7,6 +7,8 @@ struct connection {
 	struct rng *rng;
 	struct text *out;
 	bool extended;
+	/* Whether the regions are paged in on demand. */
+	bool on_demand;
 	/* Whether an end has END_send_cq and END_recv_cq, rather than one END_cq. */
 	bool two_cqs;
 	/* Which of them starts the exchange that is being written. */
@@ -148,6 +150,30 @@ static void exchange_anything(struct connection *c)
 	kinds[rng_below(c->rng, ARRAY_SIZE(kinds))](c);
 }
 
+static void change_pages(struct connection *c)
+{
+	const char *end = rng_percent(c->rng, 50) ? c->from : c->to;
+
+	if (rng_percent(c->rng, 60))
+		text_printf(c->out, "%s(%s_mr%s)\n",
+			    ONE_OF(c->rng, "mr_discard", "mr_unmap", "mr_remap"), end,
+			    ONE_OF(c->rng, "", ", page=1", ", pages=2"));
+	else
+		text_printf(c->out, "%s(%s_mr, advice=%s, flush=%s)\n",
+			    ONE_OF(c->rng, "ibv_advise_mr", "ibv_advise_mr_list"), end,
+			    ONE_OF(c->rng, "prefetch", "prefetch_write", "prefetch_no_fault"),
+			    ONE_OF(c->rng, "0", "1"));
+}
+
+/* Where an exchange leaves its poll out, the pages change under work that is in flight. */
+static void exchange_while_paging(struct connection *c)
+{
+	if (rng_percent(c->rng, 40))
+		change_pages(c);
+	exchange_anything(c);
+	change_pages(c);
+}
+
 static void write_traffic(struct connection *c, exchange *write_exchange)
 {
 	static const char *const ends[] = { "client", "server" };
@@ -155,8 +181,8 @@ static void write_traffic(struct connection *c, exchange *write_exchange)
 	for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
 		text_printf(
 			c->out,
-			"%1$s_mr = ibv_reg_mr(%1$s_pd, length=8192, access=local_write|remote_write|remote_read|remote_atomic|mw_bind)\n",
-			ends[i]);
+			"%1$s_mr = ibv_reg_mr%2$s(%1$s_pd, length=8192, access=local_write|remote_write|remote_read|remote_atomic|mw_bind)\n",
+			ends[i], c->on_demand ? "_on_demand" : "");
 	for (size_t left = 1 + rng_below(c->rng, 3); left; left--) {
 		bool backwards = rng_percent(c->rng, 25);
 
@@ -268,4 +294,29 @@ RECIPE(managed_atomics, 8)
 
 	connect_by_manager(&c);
 	write_traffic(&c, change_atomically);
+}
+
+#undef OP_FAMILY
+#define OP_FAMILY paging_family
+
+RECIPE(paged_traffic, 6)
+{
+	struct connection c = {
+		.rng = rng, .out = out, .extended = rng_percent(rng, 50), .on_demand = true
+	};
+
+	connect_by_hand(&c, "rc");
+	write_traffic(&c, exchange_while_paging);
+}
+
+/* Held work makes a prefetch wait, so that the pages or the region go first. */
+RECIPE(late_prefetch, 2)
+{
+	text_printf(
+		out,
+		"ctx = ibv_open_device(dev=0)\npd = ibv_alloc_pd(ctx)\nmr = ibv_reg_mr_on_demand(pd)\n"
+		"hold = hold_kernel_work()\nibv_advise_mr_list(mr, flush=0%s)\n%s"
+		"release_kernel_work(hold)\n",
+		ONE_OF(rng, "", "", ", advice=prefetch_write", ", spoil=wrong_lkey"),
+		ONE_OF(rng, "mr_unmap(mr)\n", "mr_discard(mr)\n", "ibv_dereg_mr(mr)\n"));
 }
