@@ -4,11 +4,13 @@
  * misses the receive path and the work queues.
  *
  * A block is known by its "place": its module's number and its offset there.
- * Unlike its address, that survives a reload and is the same in every guest.
+ * Unlike its address, that survives a reload and is the same in every guest,
+ * since all guests load their modules in the same order.
  */
 #include <linux/bitmap.h>
 #include <linux/hash.h>
 #include <linux/module.h>
+#include <linux/mutex.h>
 #include <linux/sched.h>
 #include <linux/sizes.h>
 #include <linux/version.h>
@@ -16,9 +18,7 @@
 
 #include "internal.h"
 
-static const char *const names[] = { PROBE_MODULES };
-
-#define PLACES ((ARRAY_SIZE(names) + 1) * PROBE_MODULE_SPAN)
+#define PLACES ((PROBE_MOST_MODULES + 1) * PROBE_MODULE_SPAN)
 /* A call takes five bytes, so no two of them end in the same four. */
 #define GRAIN 4
 #define BLOCKS (PLACES / GRAIN)
@@ -95,10 +95,43 @@ static unsigned long module_text(const struct module *module, unsigned long *siz
 #endif
 }
 
+/* While a module is coming, its symbols still include those that it imports. */
+static bool is_instrumented(const struct module *module)
+{
+	const struct mod_kallsyms *symbols = rcu_dereference_raw(module->kallsyms);
+	unsigned int i;
+
+	for (i = 0; i < symbols->num_symtab; i++)
+		if (symbols->symtab[i].st_value == (unsigned long)__sanitizer_cov_trace_pc)
+			return true;
+	return false;
+}
+
+/* The module's entry in the shared list, which an instrumented one is added to; else -1. */
+static int module_index(const struct module *module, unsigned long state)
+{
+	static DEFINE_MUTEX(lock);
+	char(*names)[PROBE_NAME_SIZE] = rxefuzz_area->modules;
+	int i = 0;
+
+	mutex_lock(&lock);
+	while (i < PROBE_MOST_MODULES && *names[i] &&
+	       strncmp(names[i], module->name, PROBE_NAME_SIZE))
+		i++;
+	if (i == PROBE_MOST_MODULES)
+		i = -1;
+	else if (state == MODULE_STATE_COMING && is_instrumented(module))
+		strscpy(names[i], module->name, PROBE_NAME_SIZE);
+	else if (!*names[i])
+		i = -1;
+	mutex_unlock(&lock);
+	return i;
+}
+
 static int module_changed(struct notifier_block *self, unsigned long state, void *data)
 {
 	const struct module *module = data;
-	int index = match_string(names, ARRAY_SIZE(names), module->name);
+	int index = module_index(module, state);
 	bool present = state != MODULE_STATE_GOING;
 	unsigned long size, start, first, pages, i;
 

@@ -5,7 +5,8 @@
 #include "wire/probe_abi.h"
 
 #define LIBRARY_UNITS 4U
-#define MODULE_UNITS 14U
+/* At most this many. Which module each stands for depends on the kernel. */
+#define MODULE_UNITS 20U
 #define UNIT_COUNT (MODULE_UNITS + LIBRARY_UNITS)
 #define PLACE_LIMIT ((UNIT_COUNT + 1) * PROBE_MODULE_SPAN)
 #define MOST_PLACES_LOGGED (1U << 17)
@@ -19,13 +20,12 @@ struct place_log {
 };
 
 /* A library's file name starts with its unit's name. */
-static inline const char *unit_name(size_t unit)
+static inline const char *library_unit_name(size_t unit)
 {
-	static const char *const names[] = { PROBE_MODULES, "libibverbs", "librdmacm", "librxe",
-					     "libsiw" };
+	static const char *const names[LIBRARY_UNITS] = { "libibverbs", "librdmacm", "librxe",
+							  "libsiw" };
 
-	_Static_assert(ARRAY_SIZE(names) == UNIT_COUNT, "each unit has a name");
-	return names[unit];
+	return names[unit - MODULE_UNITS];
 }
 
 static inline bool unit_is_library(size_t unit)

@@ -11,16 +11,15 @@
 #define PROBE_TASK_STACK "/proc/rxefuzz/task_fault"
 #define PROBE_BACKGROUND_STACK "/proc/rxefuzz/background_fault"
 
-#define PROBE_VERSION 1
+#define PROBE_VERSION 2
 #define PROBE_EDGE_BITS 16
 #define PROBE_EDGES (1 << PROBE_EDGE_BITS)
 #define PROBE_TASK_SLOTS 256
 #define PROBE_CPU_SLOTS 64
 #define PROBE_STACK_DEPTH 32
 
-#define PROBE_MODULES                                                                           \
-	"ib_core", "ib_cm", "iw_cm", "rdma_cm", "rdma_ucm", "ib_uverbs", "ib_umad", "rdma_rxe", \
-		"siw", "rtrs_core", "rtrs_client", "rtrs_server", "rnbd_client", "rnbd_server"
+#define PROBE_MOST_MODULES 32
+#define PROBE_NAME_SIZE 64
 #define PROBE_MODULE_SPAN (4U << 20)
 #define PROBE_MOST_BLOCKS (1U << 17)
 
@@ -62,6 +61,9 @@ struct probe_area {
 	struct probe_fault background; /* in work queues, kernel threads and softirqs */
 	__u32 version;
 	struct probe_blocks blocks;
+	/* Since version 2: the instrumented modules, numbered in the order they were first loaded.
+	 */
+	char modules[PROBE_MOST_MODULES][PROBE_NAME_SIZE];
 };
 
 #endif

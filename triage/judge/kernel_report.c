@@ -402,8 +402,10 @@ static void name_type(struct parser *parser, const struct format *format,
 
 static void push_frame(struct kernel_report *report, const char *function)
 {
-	if (report->depth < REPORT_FRAMES)
-		SET_TEXT(report->stack[report->depth++], "%s", function);
+	if (report->depth == REPORT_FRAMES)
+		return;
+	SET_TEXT(report->stack[report->depth], "%s", function);
+	report->depth++;
 }
 
 /* Adds a frame to the stack, after the functions that its line says were inlined there. */

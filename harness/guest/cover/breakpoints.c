@@ -20,7 +20,7 @@
 static struct library_file {
 	uint8_t *bytes;
 	size_t size;
-	/* What each breakpoint took the place of. Shared, like the file. */
+	/* The byte that each breakpoint replaced. All processes share it, like the file. */
 	uint8_t *replaced;
 } files[LIBRARY_UNITS];
 
@@ -53,7 +53,7 @@ static bool take_out(uintptr_t address)
 
 		if (!at || !files[i].replaced[at] ||
 		    !starts_with(basename(object.dlfo_link_map->l_name),
-				 unit_name(MODULE_UNITS + i)))
+				 library_unit_name(MODULE_UNITS + i)))
 			continue;
 		files[i].bytes[at] = (uint8_t)(files[i].replaced[at] ^ BREAKPOINT);
 		place_log_add(reached, place_in(MODULE_UNITS + i, (uint32_t)address));
@@ -93,12 +93,12 @@ static void map_file(struct library_file *file, const char *name)
 
 static int start(struct wire *wire, struct error *error MAYBE_UNUSED)
 {
-	/* There the files would be the machine's own. */
+	/* Under --native the breakpoints would be written into the machine's own libraries. */
 	if (world_is_native())
 		return 0;
 	reached = &wire->reached;
 	for (size_t i = 0; i < LIBRARY_UNITS; i++)
-		map_file(&files[i], unit_name(MODULE_UNITS + i));
+		map_file(&files[i], library_unit_name(MODULE_UNITS + i));
 	sigaction(SIGTRAP, &(struct sigaction){ .sa_sigaction = on_trap, .sa_flags = SA_SIGINFO },
 		  NULL);
 	return 0;
@@ -113,7 +113,7 @@ static void serve(struct wire *wire)
 
 		if (!at || !(place & PLACE_WANTED) || file->bytes[at] == BREAKPOINT)
 			continue;
-		/* Kept as the difference, which leaves 0 to mean "no breakpoint of ours". */
+		/* The byte is stored XORed with the breakpoint, so 0 means that there is none. */
 		file->replaced[at] = (uint8_t)(file->bytes[at] ^ BREAKPOINT);
 		file->bytes[at] = BREAKPOINT;
 	}

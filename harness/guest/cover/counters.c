@@ -84,7 +84,7 @@ CALLBACK(trace_pc, void)
 	count(hash_number(0, slot_of(__builtin_return_address(0))));
 }
 
-/* -fsanitize=fuzzer-no-link asks for these too. A scenario has no bytes that they could aim. */
+/* -fsanitize=fuzzer-no-link asks for these too. They guide mutations of bytes, which we lack. */
 #define IGNORED(name)        \
 	CALLBACK(name, void) \
 	{                    \

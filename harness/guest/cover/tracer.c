@@ -7,16 +7,17 @@
 
 #include "base/deadline.h"
 #include "base/file.h"
+#include "guest/world/module.h"
 #include "guest/world/native.h"
 #include "guest/world/probe.h"
 #include "wire/service.h"
 
 #define TRACING "/sys/kernel/tracing/"
-/* A module that has been loaded anew is no longer watched. */
+/* Reloading a module drops its functions from the filter, so the filter is set again. */
 #define REFRESH_EVERY SECONDS(30)
-/* About as many events take as long to trace as a new filter takes to set. */
+/* Tracing this many events of known functions costs as much as setting a new filter. */
 #define MOST_IDLE_EVENTS 30000
-/* Handing a page over to the agent costs as much as this many. */
+/* Reading one page of the buffer costs as much as tracing this many events. */
 #define EVENTS_A_PAGE 500
 #define PAGE 4096
 
@@ -37,13 +38,12 @@ static size_t idle_events;
 
 static struct module *module_named(const char *name, size_t length)
 {
-	for (size_t i = 0; i < MODULE_UNITS; i++)
-		if (strlen(unit_name(i)) == length && !memcmp(unit_name(i), name, length))
-			return &modules[i];
-	return NULL;
+	ssize_t unit = module_unit(name, length);
+
+	return unit < 0 ? NULL : &modules[unit];
 }
 
-/* Choosing by number is thousands of times quicker than by name, but this is slow. */
+/* ftrace's filter takes numbers thousands of times faster than names. Finding them is slow. */
 static void number_functions(void)
 {
 	auto_text list = { 0 };

@@ -2,33 +2,59 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/modinfo.h"
+#include "wire/place.h"
 
 int module_load_with(const char *name, const char *parameters, struct error *error)
 {
 	auto_free char *loaded = xasprintf("/sys/module/%s/initstate", name);
 	auto_free char *path = xasprintf(MODULE_DIR "/%s.ko", name);
-	auto_free char *needs_path = xasprintf(MODULE_DIR "/%s.needs", name);
-	auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
-	auto_text needs = { 0 };
+	auto_names needs = { 0 };
+	int err = 0;
 
-	if (fd < 0 || file_exists(loaded))
+	if (!file_exists(path) || file_exists(loaded))
 		return 0;
-
-	int err = file_read(needs_path, 4096, &needs, error);
-	char *rest = needs.data;
-
-	for (const char *need; !err && (need = strsep(&rest, ","));)
-		err = module_load(need, error);
-	if (!err && syscall(SYS_finit_module, fd, parameters, 0) && errno != EEXIST)
-		return error_file(error, -errno, "load the module", name);
-	return err;
+	modinfo_add_needs(path, &needs);
+	for (size_t i = 0; !err && i < needs.count; i++)
+		err = module_load(needs.at[i], error);
+	if (err)
+		return err;
+	err = modinfo_insert(path, parameters);
+	return err && err != -EEXIST ? error_file(error, err, "load the module", name) : 0;
 }
 
 int module_load(const char *name, struct error *error)
 {
 	return module_load_with(name, "", error);
+}
+
+/* An executor calls this too, so it stays off the heap that the oracles measure. */
+static const char *unit_list(void)
+{
+	static char list[MODULE_UNITS * PROBE_NAME_SIZE + 1];
+
+	if (!*list) {
+		auto_close int fd = open(MODULE_UNIT_LIST, O_RDONLY | O_CLOEXEC);
+
+		if (read(fd, list, sizeof(list) - 1) < 0)
+			return "";
+	}
+	return list;
+}
+
+ssize_t module_unit(const char *name, size_t length)
+{
+	const char *line = unit_list();
+
+	for (ssize_t unit = 0; *line && unit < (ssize_t)MODULE_UNITS; unit++) {
+		const char *end = strchrnul(line, '\n');
+
+		if ((size_t)(end - line) == length && !memcmp(line, name, length))
+			return unit;
+		line = end + (*end == '\n');
+	}
+	return -1;
 }

@@ -3,7 +3,20 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "guest/world/module.h"
+
 _Static_assert(PROBE_EDGES == KERNEL_EDGES, "the report holds the probe's edges as they are");
+
+_Static_assert(offsetof(struct probe_area, modules) / 4096 ==
+		       (sizeof(struct probe_area) - 1) / 4096,
+	       "version 1 can be mapped with the same number of pages");
+
+/* Version 1 does not list its modules. It has these, in this order. */
+static const char *const version_1_modules[PROBE_MOST_MODULES] = {
+	"ib_core",     "ib_cm",	      "iw_cm",	     "rdma_cm",	    "rdma_ucm",
+	"ib_uverbs",   "ib_umad",     "rdma_rxe",    "siw",	    "rtrs_core",
+	"rtrs_client", "rtrs_server", "rnbd_client", "rnbd_server",
+};
 
 struct probe_area *probe_area(void)
 {
@@ -14,7 +27,7 @@ struct probe_area *probe_area(void)
 
 		area = mmap(NULL, sizeof(*area), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	}
-	return area != MAP_FAILED && area->version == PROBE_VERSION ? area : NULL;
+	return area != MAP_FAILED && area->version <= PROBE_VERSION ? area : NULL;
 }
 
 void probe_reset(void)
@@ -27,6 +40,21 @@ void probe_reset(void)
 	memset(&area->coverage, 0, sizeof(area->coverage));
 }
 
+/* The probe numbers the modules in its own way, which the host does not know. */
+static void report_block(const struct probe_area *area, uint32_t place, struct place_log *log)
+{
+	size_t index = place_unit(place);
+
+	if (index >= PROBE_MOST_MODULES)
+		return;
+
+	const char *name = area->version == 1 ? version_1_modules[index] : area->modules[index];
+	ssize_t unit = name ? module_unit(name, strnlen(name, PROBE_NAME_SIZE)) : -1;
+
+	if (unit >= 0)
+		place_log_add(log, place_in((size_t)unit, place_offset(place)));
+}
+
 void probe_report_coverage(struct wire *wire)
 {
 	const struct probe_area *area = probe_area();
@@ -37,5 +65,5 @@ void probe_report_coverage(struct wire *wire)
 		return;
 	memcpy(wire->report.edges, area->coverage.edges, sizeof(wire->report.edges));
 	while (*logged < MIN(area->blocks.count, PROBE_MOST_BLOCKS) && area->blocks.places[*logged])
-		place_log_add(&wire->reached, area->blocks.places[(*logged)++]);
+		report_block(area, area->blocks.places[(*logged)++], &wire->reached);
 }

@@ -8,5 +8,5 @@
 struct probe_area *probe_area(void);
 /* Before a scenario: forgets the edges, and any fault that a dead executor left armed. */
 void probe_reset(void);
-/* After it: passes on the edges, and the blocks that are new. */
+/* After a scenario: reports the edges, and the blocks that are new. */
 void probe_report_coverage(struct wire *wire);

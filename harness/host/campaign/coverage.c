@@ -55,9 +55,10 @@ static int save_unit(const struct campaign *campaign, const struct image *image,
 		return 0;
 
 	json_auto_t *json = json_pack("{s:i, s:s, s:s, s:O}", "format", JSON_FORMAT, "unit",
-				      unit_name(unit), "build", build, "offsets", offsets);
+				      unit_name(image, unit), "build", build, "offsets", offsets);
 
 	json_object_update_new(json, code_tally(&map, reached));
+	json_object_set_new(json, "not_compiled", code_not_compiled(image, unit));
 
 	auto_free char *text = json_dumps(json, JSON_COMPACT);
 
@@ -70,9 +71,10 @@ static int save(const struct campaign *campaign, const struct image *image, stru
 	int err = dir_make(dir, error);
 
 	for (size_t unit = 0; !err && unit < UNIT_COUNT; unit++) {
-		auto_free char *path = xasprintf("%s/%s.json", dir, unit_name(unit));
+		const char *name = unit_name(image, unit);
+		auto_free char *path = name ? xasprintf("%s/%s.json", dir, name) : NULL;
 
-		err = save_unit(campaign, image, unit, path, error);
+		err = path ? save_unit(campaign, image, unit, path, error) : 0;
 	}
 	return err;
 }

@@ -14,6 +14,3 @@ struct names package_split(const char *entry);
 int package_list(const char *dir, struct names *files, struct error *error);
 /* Sets @dir to a folder in the cache that has the files of all the packages. */
 int package_unpack(const struct names *files, char **dir, struct error *error);
-
-#include "host/kernel/unpack.h"
-#define package_read_file unpack_file

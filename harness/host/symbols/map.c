@@ -4,19 +4,26 @@
 #include "host/symbols/binary.h"
 #include "wire/place.h"
 
+const char *unit_name(const struct image *image, size_t unit)
+{
+	if (unit_is_library(unit))
+		return library_unit_name(unit);
+	return unit < image->kernel.covered.count ? image->kernel.covered.at[unit] : NULL;
+}
+
 static char *unit_path(const struct image *image, size_t unit)
 {
-	if (unit_is_library(unit)) {
-		for (size_t i = 0; i < image->libraries.count; i++)
-			if (starts_with(basename(image->libraries.at[i]), unit_name(unit)))
-				return xstrdup(image->libraries.at[i]);
+	const char *name = unit_name(image, unit);
+
+	if (!name)
 		return NULL;
-	}
-
-	auto_free char *whole = xasprintf("%s/debug/%s.ko", image->kernel.dir, unit_name(unit));
-	const char *module = kernel_module(&image->kernel, unit_name(unit));
-
-	return file_exists(whole) ? TAKE(whole) : module ? xstrdup(module) : NULL;
+	if (!unit_is_library(unit))
+		return kernel_debug_module(image->kernel.dir, name) ?:
+			       xstrdup(kernel_module(&image->kernel, name));
+	for (size_t i = 0; i < image->libraries.count; i++)
+		if (starts_with(basename(image->libraries.at[i]), name))
+			return xstrdup(image->libraries.at[i]);
+	return NULL;
 }
 
 static int compare_points(const void *a, const void *b)
@@ -25,7 +32,7 @@ static int compare_points(const void *a, const void *b)
 	       (int)((const struct code_point *)b)->offset;
 }
 
-/* Of those at one address, one with a name comes first. */
+/* Among the functions at one address, a named one comes first. */
 static int compare_functions(const void *a, const void *b)
 {
 	const struct code_function *left = a, *right = b;

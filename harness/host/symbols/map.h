@@ -43,6 +43,8 @@ struct code_map {
 
 #define auto_code_map AUTO(code_map_free) struct code_map
 
+/* NULL if the kernel has fewer modules. */
+const char *unit_name(const struct image *image, size_t unit);
 struct code_map code_map_read(const struct image *image, size_t unit);
 void code_map_free(struct code_map *map);
 /* The index of the point that is reported as @offset, or -1. */

@@ -1,8 +1,10 @@
 #include "host/symbols/tally.h"
 
+#include "host/kernel/kbuild.h"
 #include "host/symbols/instructions.h"
 #include "host/symbols/source.h"
 #include "triage/judge/finding.h"
+#include "wire/place.h"
 
 static bool *find_errors(const struct code_map *map)
 {
@@ -103,4 +105,21 @@ json_t *code_tally(const struct code_map *map, const bool *reached)
 	for (size_t at = 0; at < source.count;)
 		json_array_append_new(functions, tally_function(&source, &at, reached, errors));
 	return json_pack("{s:s, s:o}", "counts", counts, "functions", functions);
+}
+
+json_t *code_not_compiled(const struct image *image, size_t unit)
+{
+	auto_free char *path = path_join(image->kernel.dir, KBUILD_DESCRIPTION);
+	json_auto_t *description = unit_is_library(unit) ? NULL : json_load_file(path, 0, NULL);
+	json_t *files = json_array(), *file;
+	size_t i;
+
+	json_array_foreach(json_object_get(description, "not_compiled"), i, file) {
+		const char *name = json_string_value(file) ?: "";
+		auto_free char *folder = xasprintf("%.*s", (int)(basename(name) - name), name);
+
+		if (strstr(kernel_module(&image->kernel, unit_name(image, unit)), folder))
+			json_array_append(files, file);
+	}
+	return files;
 }

@@ -10,3 +10,5 @@
  * each of the map's points.
  */
 json_t *code_tally(const struct code_map *map, const bool *reached);
+/* The source files beside those of the unit that the kernel's build did not compile. */
+json_t *code_not_compiled(const struct image *image, size_t unit);

@@ -1,7 +1,6 @@
 #include "host/vm/guest.h"
 
 #include <errno.h>
-#include <jansson.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -26,16 +25,6 @@
 #define NO_BOOT (-ENOEXEC)
 #define QUOTED 1200U
 
-/* In MiB. The sanitizers of the debug profile need three times as much. */
-static unsigned int memory_needed(const struct kernel *kernel)
-{
-	auto_free char *path = xasprintf("%s/kernel.json", kernel->dir);
-	json_auto_t *json = json_load_file(path, 0, NULL);
-	const char *profile = json_string_value(json_object_get(json, "profile"));
-
-	return profile && streq(profile, "debug") ? 1536 : 512;
-}
-
 int guest_prepare(struct guest *guest, const struct guest_options *options, struct error *error)
 {
 	const char *driver = options->siw ? "siw" : "rxe";
@@ -57,7 +46,7 @@ int guest_prepare(struct guest *guest, const struct guest_options *options, stru
 	err = err   ?:
 		      image_plan(&guest->image, options->kernel, options->rdma_core,
 				 options->modules, error);
-	guest->plan.memory_mib = err ? 0 : memory_needed(&guest->image.kernel);
+	guest->plan.memory_mib = err ? 0 : kernel_memory_mib(&guest->image.kernel);
 	guest->plan.kernel = guest->image.kernel.image;
 	return err;
 }

@@ -8,7 +8,6 @@
 
 #include "base/hash.h"
 #include "guest/world/module.h"
-#include "host/kernel/package.h"
 #include "host/kernel/rdma_core.h"
 #include "scenario/kernel_user.h"
 #include "wire/wire.h"
@@ -163,29 +162,32 @@ static int add_tree(struct packer *packer, const char *dir, const char *source)
 
 static int add_module(struct packer *packer, const char *name)
 {
-	static const char label[] = "\0depends=";
 	const char *path = kernel_module(&packer->image->kernel, name);
-	auto_free char *module_name = xasprintf("." MODULE_DIR "/%s.ko", name);
-	auto_free char *needs_name = xasprintf("." MODULE_DIR "/%s.needs", name);
-	auto_text content = { 0 }, needs = { 0 };
+	auto_free char *inside = xasprintf("." MODULE_DIR "/%s.ko", name);
+	auto_text content = { 0 };
+	auto_names needs = { 0 };
 
 	if (!path || names_contain(&packer->modules, name))
 		return 0;
 	names_add(&packer->modules, name);
 
 	/* Unpacking on the host is far quicker than under emulation. */
-	int err = package_read_file(path, &content, packer->error);
-	const char *found = memmem(text_str(&content), content.length, label, sizeof(label) - 1);
+	int err = kernel_read_module(path, &content, &needs, packer->error);
 
-	text_puts(&needs, found ? found + sizeof(label) - 1 : "");
-	for (char *dash = needs.data; (dash = strchr(dash, '-'));)
-		*dash = '_';
-	err = err					       ?:
-		      add_entry(packer, module_name, &content) ?:
-		      add_entry(packer, needs_name, &needs);
-	for (char *rest = needs.data, *need; !err && (need = strsep(&rest, ","));)
-		err = *need ? add_module(packer, need) : 0;
+	err = err ?: add_entry(packer, inside, &content);
+	for (size_t i = 0; !err && i < needs.count; i++)
+		err = add_module(packer, needs.at[i]);
 	return err;
+}
+
+static int add_unit_list(struct packer *packer)
+{
+	const struct names *covered = &packer->image->kernel.covered;
+	auto_text list = { 0 };
+
+	for (size_t i = 0; i < covered->count; i++)
+		text_printf(&list, "%s\n", covered->at[i]);
+	return add_entry(packer, "." MODULE_UNIT_LIST, &list);
 }
 
 static int add_everything(struct packer *packer)
@@ -209,6 +211,7 @@ static int add_everything(struct packer *packer)
 	}
 	for (size_t i = 0; !err && i < image->modules.count; i++)
 		err = add_module(packer, image->modules.at[i]);
+	err = err ?: add_unit_list(packer);
 	return err ?: add_tree(packer, ".", extras);
 }
 
