@@ -44,13 +44,13 @@ static inline void note_migration(struct step *step, size_t id, int64_t channel)
 	if (step->error)
 		return;
 	object_let_go(step->objects, id, &event_channel_kind);
-	/* It has acknowledged the request that it kept for its listener. */
+	/* Migrating acknowledges the request's event, so the id no longer holds its listener. */
 	object_let_go(step->objects, id, &id_kind);
 	object_hold(step->objects, id, channel);
 	moved->state = channel == NO_HANDLE ? moved->state | ID_SYNC : moved->state & ~ID_SYNC;
 }
 
-/* It waits for the id's events to be acknowledged, a synchronous request's among them. */
+/* The call waits until the id's events are acknowledged, even a synchronous request's. */
 OP(rdma_migrate_id, RETURNS(minus_one), USES(id, id),
    OPTIONAL(event_channel, channel, .usually_given = true),
    SKIP_IF(OBJECT(id)->pins || object_is_held_by(step->objects, HANDLE(id), &id_kind)),

@@ -32,7 +32,7 @@ OP(rdma_join_multicast_ex, RETURNS(minus_one), JOIN_ROW,
 	return rdma_join_multicast_ex(id, &attr, NULL);
 }
 
-/* It forgets the group before it tells the kernel, and waits for the join event's ack. */
+/* librdmacm drops the group before telling the kernel, then waits for the join event's ack. */
 OP(rdma_leave_multicast, RETURNS(minus_one), USES(id, id, .needs = ID_JOINED), GROUP_ADDRESS,
    DETACHES(membership), SKIP_IF(OBJECT(id)->pins),
    ROW(.flags = OP_ALWAYS_RELEASES | OP_NO_FAULTS | OP_ALONE, .weight = 6))

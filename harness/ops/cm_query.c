@@ -46,7 +46,7 @@ OP(rdma_free_devices, RETURNS_NOTHING, RELEASES(cm_devices, devices), ROW(.weigh
 	rdma_free_devices(devices);
 }
 
-/* It stays open after the list is freed. */
+/* The context stays open after the list is freed. */
 OP(rdma_device_context, MAKES(context), USES(cm_devices, devices), DEVICE(dev),
    ROW(.flags = OP_BORROWS | OP_NO_FAULTS, .weight = 1))
 {

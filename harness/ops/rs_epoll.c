@@ -27,7 +27,7 @@ static int change_entry(int ep, int change, int fd, int events)
 }
 
 OP(repoll_create, MAKES(repoll), FLAGS(flags, create_flags, 0), SKIP_IF(!sleep_once_in_rpoll()),
-   ROW(.requires = CAN_REPOLL, .weight = 4))
+   ROW(.requires = CAN_REPOLL, .flags = OP_FRESH, .weight = 4))
 {
 	int (*create)(int) = newer_cm_function("repoll_create");
 

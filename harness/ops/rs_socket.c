@@ -22,7 +22,7 @@ static struct rs *rs_adopt(int fd, bool is_stream)
 	return sock;
 }
 
-/* Their tables and threads outlive every socket, and would carry one scenario into the next. */
+/* The library's tables and threads outlive its sockets, so each scenario gets a new process. */
 OP(rsocket, MAKES(rsocket), CHOICE(domain, domains, AF_INET),
    CHOICE(type, socket_types, SOCK_STREAM), ROW(.flags = OP_FRESH, .weight = 2))
 {

@@ -13,19 +13,19 @@ struct family {
 };
 
 enum kind_flag {
-	/* Closing it makes the kernel reap all that is under it, which would hide a leak. */
+	/* Closing such an object makes the kernel free all under it, which would hide a leak. */
 	KIND_CONTAINER = BIT(0),
 	/* Its handle is a descriptor, so -1 stands for none. */
 	KIND_DESCRIPTOR = BIT(1),
-	/* Releasing what it holds would hang or crash, so that is skipped rather than refused. */
+	/* Releasing what such an object uses would hang or crash, so that release is skipped. */
 	KIND_PINS = BIT(2),
 	/* It is a device context. */
 	KIND_CONTEXT = BIT(3),
-	/* It belongs to the context whose pointer is at context_at. A call takes one context. */
+	/* context_at is the offset of its context. A call's objects must share one context. */
 	KIND_IN_CONTEXT = BIT(4),
 	/* Two threads may not make calls on one object at the same time. */
 	KIND_ONE_THREAD = BIT(5),
-	/* As KIND_PINS, for what it holds of other kinds: it keeps those by pointer alone. */
+	/* As KIND_PINS, but only for objects of other kinds, on which it takes no reference. */
 	KIND_PINS_OTHERS = BIT(6),
 };
 
@@ -76,7 +76,7 @@ struct arg {
 	bool released;
 	/* What the op makes does not keep this object in use. */
 	bool passing;
-	/* State bits, private to the kind, that aim the generator and feed the engine. */
+	/* The kind's state bits: the generator heeds needs and lacks; success sets and clears. */
 	uint32_t needs, lacks, sets, clears;
 	/* NULL accepts any kind. */
 	const struct kind *kind;
@@ -99,7 +99,7 @@ enum in_use {
 	IN_USE_SKIPPED,
 	/* It must fail. */
 	IN_USE_REFUSED,
-	/* It goes through, the users are lost, and what that leaks is nobody's bug. */
+	/* The release succeeds, and the objects that used it can no longer be released. */
 	IN_USE_ORPHANS,
 };
 
@@ -111,7 +111,7 @@ enum op_flag {
 	OP_FORGETS = BIT(2),
 	/* The generator puts it only on the first line. */
 	OP_LEADS = BIT(3),
-	/* It brings the libraries into the state that a warm process is in. */
+	/* The op does the libraries' one-time set-up, which a reused process has behind it. */
 	OP_WARMS = BIT(4),
 	/* It needs a process of its own. */
 	OP_FRESH = BIT(5),
@@ -127,7 +127,7 @@ enum op_flag {
 	OP_ALWAYS_RELEASES = BIT(10),
 	/* It may succeed without making its object, so nothing relies on it for one. */
 	OP_MAY_NOT_MAKE = BIT(11),
-	/* It takes from a queue, so after a failure there may be nothing left to try again on. */
+	/* The op takes from a queue, so a retry after a failure may find the queue empty. */
 	OP_CONSUMES = BIT(12),
 	/* The next call runs in a second thread. Its first argument is that call's head start. */
 	OP_SPAWNS = BIT(13),
@@ -155,11 +155,11 @@ struct op {
 	/* The name of the op that releases what it makes, if that is not the kind's usual one. */
 	const char *released_by;
 	/*
-	 * With whom what it makes ends: an argument of this kind, else such an attachment of its
-	 * first argument, else that argument itself. NULL for none.
+	 * Owner of the borrowed result; the handle dies with it. Looked up as an argument of this
+	 * kind, then as such an attachment of the first argument, then that argument. May be NULL.
 	 */
 	const struct kind *lender;
-	/* Names for the number that it tells beside its result. */
+	/* Names for the number that the op reports through TELLS. */
 	const struct constant *told;
 	/* How often the generator picks it; 0 stands for OP_USUAL_WEIGHT. */
 	unsigned int weight;
@@ -167,7 +167,7 @@ struct op {
 	uint32_t gives_up_ms;
 	/* What the guest must offer for it: a mask of enum capability. */
 	uint32_t requires;
-	/* It can wait for a peer without a limit of its own; blocks() says whether it will. */
+	/* The call can wait for a peer for ever; blocks() says whether this one might. */
 	bool may_block;
 
 	bool (*skips)(struct step *step);

@@ -57,12 +57,12 @@ void scenario_number_lines(struct scenario *scenario);
 
 /* The call with which the executor releases what call @maker made; false if there is none. */
 bool scenario_release_call(const struct scenario *scenario, size_t maker, struct call *release);
-/* Whether what call @user makes or does needs call @maker's object, at any remove. */
+/* Whether call @user needs call @maker's object, directly or through other objects. */
 bool scenario_depends(const struct scenario *scenario, size_t user, size_t maker);
 /* All the enum op_flag bits of its ops. */
 unsigned int scenario_flags(const struct scenario *scenario);
 /* All the capabilities that its ops and faults require. */
 uint32_t scenario_requires(const struct scenario *scenario);
 bool scenario_has_faults(const struct scenario *scenario);
-/* Whether a process that has run others before gives it the same fault points. */
+/* Whether the scenario has the same fault points in a reused process as in a new one. */
 bool scenario_can_run_warm(const struct scenario *scenario);

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Scenarios that were pasted from C, mail, Markdown, a diff or the output of repro.
 # shellcheck source=tests/lib.sh
-# shellcheck disable=SC2016 # The backquotes are Markdown's.
+# shellcheck disable=SC2016,SC2001 # The backquotes are Markdown's, and sed edits each line.
 . "$(dirname "$0")/../lib.sh"
 
 MEANT='ctx = ibv_open_device(dev=0)
