@@ -1,5 +1,8 @@
 #!/bin/bash
 # What excuses a leak and what does not, and which leaks are one finding.
+# The excuses are used by name, and jq has variables of its own.
+# shellcheck disable=SC2034,SC2016
+
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 

@@ -8,7 +8,7 @@ test_a_forgotten_object_is_found_among_faults_closes_and_removals() {
 }
 
 test_each_function_that_two_seeds_call_is_caught_when_it_crashes_or_leaks() {
-	trace_seeds "$ROOT"/corpus/{connect,verbs}.rxe
+	trace_seeds "$ROOT"/corpus/{held-work,verbs}.rxe
 	catch_mutants 20
 }
 
