@@ -47,7 +47,7 @@ static void *allocate(size_t size, size_t alignment, bool zeroed, uintptr_t call
 	if (!is_ours && !zeroed)
 		spoil_stale_pointers(block, size);
 	if (!is_ours)
-		blocks_add(block, size, !stack_place(caller).in_library);
+		blocks_add(block, size, caller);
 	return block;
 }
 

@@ -64,9 +64,10 @@ static struct record **find(const void *address)
 	return link;
 }
 
-void blocks_add(void *address, size_t size, bool is_loaders)
+void blocks_add(void *address, size_t size, uintptr_t caller)
 {
-	int32_t born = is_loaders ? NO_CALL : current_call;
+	/* The dynamic loader's blocks belong to no call: only a cached stack may point at them. */
+	int32_t born = stack_place(caller).in_library ? current_call : NO_CALL;
 	struct record *record = address ? __libc_malloc(sizeof(*record)) : NULL;
 
 	if (!record)
@@ -74,6 +75,7 @@ void blocks_add(void *address, size_t size, bool is_loaders)
 	record->block.address = (uintptr_t)address;
 	record->block.size = size;
 	record->block.born = born;
+	record->block.by_libc = stack_is_libc(caller);
 	record->block.in_release = releasing;
 	record->block.frames.count = 0;
 	if (keep_stacks && born != NO_CALL)

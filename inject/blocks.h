@@ -10,6 +10,8 @@ struct block {
 	int32_t born;
 	/* It was allocated by the executor's release of what that call made. */
 	bool in_release;
+	/* The C library asked for it, as in strdup(). */
+	bool by_libc;
 	struct frames frames;
 };
 
@@ -19,8 +21,8 @@ void blocks_set_call(int32_t call);
 void blocks_set_release(int32_t maker);
 /* From now on each block of a call gets its stack, which is slow. */
 void blocks_keep_stacks(void);
-/* A block of the dynamic loader belongs to no call: only a cached stack may point at it. */
-void blocks_add(void *address, size_t size, bool is_loaders);
+/* @caller is the code that asked for the block. */
+void blocks_add(void *address, size_t size, uintptr_t caller);
 /* Returns the block's size, or 0 if it is none of these. */
 size_t blocks_remove(void *address);
 size_t blocks_size(void *address);

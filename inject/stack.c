@@ -29,6 +29,15 @@ struct code_place stack_place(uintptr_t address)
 	};
 }
 
+bool stack_is_libc(uintptr_t address)
+{
+	static struct dl_find_object libc;
+
+	if (!libc.dlfo_map_end)
+		_dl_find_object((void *)(uintptr_t)fclose, &libc);
+	return address >= (uintptr_t)libc.dlfo_map_start && address < (uintptr_t)libc.dlfo_map_end;
+}
+
 static _Unwind_Reason_Code collect(struct _Unwind_Context *context, void *argument)
 {
 	struct frames *frames = argument;

@@ -19,6 +19,7 @@ struct frames {
 
 struct code_place stack_place(uintptr_t address);
 bool stack_is_own_code(uintptr_t address);
+bool stack_is_libc(uintptr_t address);
 void stack_capture(struct frames *frames);
 /*
  * Names the library frames from the innermost outwards, with spaces between them. A function

@@ -100,12 +100,9 @@ static int judge_point(struct injection *injection, const struct fault_point *po
 }
 
 /* In an op that calls no RDMA library, the C library allocates for the op's own code. */
-static bool serves_the_op_itself(const struct injection *injection, uintptr_t callers_library)
+static bool serves_the_op_itself(const struct injection *injection, uintptr_t caller)
 {
-	const uintptr_t in_libc = (uintptr_t)fclose;
-
-	return !call_op(injection->call)->family->library &&
-	       callers_library == in_libc - stack_place(in_libc).offset;
+	return !call_op(injection->call)->family->library && stack_is_libc(caller);
 }
 
 bool user_should_fail(enum fault_kind kind, const char *function, uintptr_t caller)
@@ -120,7 +117,7 @@ bool user_should_fail(enum fault_kind kind, const char *function, uintptr_t call
 
 	struct code_place place = stack_place(caller);
 
-	if (!place.in_library || serves_the_op_itself(injection, caller - place.offset))
+	if (!place.in_library || serves_the_op_itself(injection, caller))
 		return false;
 
 	/* The depth of the stack tells apart the ways to one caller, without unwinding it. */

@@ -23,6 +23,8 @@ struct scan {
 	int32_t mark, met;
 	/* Blocks that are marked, and whose contents are yet to be looked through. */
 	size_t *pending, pending_count;
+	/* The C library's variables are being read. Its allocator leaves stale pointers there. */
+	bool in_libc;
 };
 
 static const struct objects *consulted;
@@ -61,7 +63,8 @@ static void follow(struct scan *scan, uintptr_t pointer)
 	/* glibc points at its next chunk, whose header overlaps this block's last word. */
 	bool is_allocators = offset && offset % 16 == 0 && offset + 8 >= size;
 
-	if (offset < MAX(size, 1) && !is_allocators)
+	if (offset < MAX(size, 1) && !is_allocators &&
+	    (!scan->in_libc || scan->blocks[low].by_libc))
 		reach(scan, low);
 }
 
@@ -77,8 +80,12 @@ static void look_through(struct scan *scan, uintptr_t start, size_t size)
 }
 
 /* This program's own variables hold the handles of released objects, so they do not count. */
-static int look_through_library(struct dl_phdr_info *library, size_t size MAYBE_UNUSED, void *scan)
+static int look_through_library(struct dl_phdr_info *library, size_t size MAYBE_UNUSED,
+				void *argument)
 {
+	struct scan *scan = argument;
+
+	scan->in_libc = stack_is_libc((uintptr_t)library->dlpi_phdr);
 	for (size_t i = 0; *library->dlpi_name && i < library->dlpi_phnum; i++) {
 		const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
 
@@ -87,6 +94,7 @@ static int look_through_library(struct dl_phdr_info *library, size_t size MAYBE_
 		if (segment->p_type == PT_TLS && library->dlpi_tls_data)
 			look_through(scan, (uintptr_t)library->dlpi_tls_data, segment->p_memsz);
 	}
+	scan->in_libc = false;
 	return 0;
 }
 
@@ -129,6 +137,18 @@ static void mark_kept(struct scan *scan, bool forgotten)
 		scan->mark = forgotten ? (int32_t)keeper : IN_USE;
 		reach(scan, i);
 		spread(scan);
+	}
+}
+
+/* The block behind a forgotten handle has leaked, whatever may still point at it. */
+static void mark_forgotten_handles(struct scan *scan)
+{
+	for (size_t i = 0; i < scan->count; i++) {
+		const struct block *block = &scan->blocks[i];
+
+		if (block->born != NO_CALL && consulted->at[block->born].forgotten &&
+		    (uintptr_t)consulted->at[block->born].value == block->address)
+			scan->marks[i] = block->born;
 	}
 }
 
@@ -178,6 +198,7 @@ static void report_lost(struct report *report)
 	auto_scan scan = scan_heap();
 
 	mark_kept(&scan, true);
+	mark_forgotten_handles(&scan);
 	mark_kept(&scan, false);
 	for (size_t i = 0; i < scan.count; i++)
 		if (scan.marks[i] == UNMARKED)
