@@ -6,7 +6,7 @@
 . "$ROOT/tests/oracles_lib.sh"
 
 test_each_seed_gives_the_verdict_of_its_first_comment() {
-	check_seeds
+	check_seeds --kernel default
 }
 
 test_a_fault_fails_its_call_and_skips_what_needs_it() {
