@@ -8,6 +8,7 @@ set_up() {
 	export XDG_CACHE_HOME=$PWD/cache PATH=$PWD/bin:$PATH
 	mkdir bin
 	stand_in qemu-system-x86_64 <<-EOF
+		case \$1 in *-version) exec echo QEMU emulator version 7.2.0 ;; esac
 		while [ \$# -gt 0 ]; do [ "\$1" != -kernel ] || cat "\$2" >>"$PWD/booted"; shift; done
 		exit 1
 	EOF
