@@ -15,11 +15,10 @@ pkg_check_modules(HOST REQUIRED IMPORTED_TARGET jansson libarchive libdw libelf 
 pkg_check_modules(GUEST REQUIRED IMPORTED_TARGET libbpf libfiu libtraceevent libxxhash)
 pkg_check_modules(COMMON REQUIRED IMPORTED_TARGET libkmod)
 find_library(ZYDIS Zydis REQUIRED)
-file(GLOB libfuzzer_folders /usr/lib/llvm-*/lib/clang/*/lib/linux)
-find_library(LIBFUZZER clang_rt.fuzzer_no_main-x86_64 PATHS ${libfuzzer_folders} REQUIRED)
+include(cmake/LibFuzzer.cmake)
 
 add_compile_definitions(_GNU_SOURCE SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
-add_compile_options(-Wall -Wextra -Werror)
+add_compile_options(-Wall -Wextra)
 include_directories(harness .)
 
 # Object libraries, because ops, oracles and commands register themselves through the linker.

@@ -15,27 +15,36 @@ RUN_PACKAGES=(
 KERNEL_PACKAGES=(bc bison dwarves flex kmod libelf-dev libssl-dev make patch)
 # shellcheck disable=SC2034
 TEST_PACKAGES=(
-	"${KERNEL_PACKAGES[@]}" afl++ bsdutils chromium clang gdb git ibverbs-utils iproute2 jq
+	"${KERNEL_PACKAGES[@]}" afl++ bsdutils chromium clang debootstrap gdb git ibverbs-utils iproute2 jq
 	libcmocka-dev libfabric-bin libnl-3-dev libnl-route-3-dev libxml2-utils munge perftest procps
 	python3-pyverbs rclone rdmacm-utils slurm-wlm
 )
 
+# step TEXT COMMAND...: prints one line, and the command's output only if it fails.
+step() {
+	local output
+	echo "$1" >&2
+	output=$("${@:2}" 2>&1 </dev/null) && return
+	tail -n 40 <<<"$output" >&2
+	return 1
+}
+
 install_missing() {
 	local package missing=() as_root=()
-	if ! command -v dpkg-query >/dev/null; then
-		echo "This is not Debian; make sure of the equivalents of: $*" >&2
-		return
+	if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
+		[ -e "$ROOT/build/rxefuzz" ] ||
+			echo "There is no apt here. Install the equivalents of: $*" >&2
+		return 0
 	fi
 	for package in "$@"; do
 		[ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
 			missing+=("$package")
 	done
 	[ "${#missing[@]}" -gt 0 ] || return 0
-	echo "Installing: ${missing[*]}" >&2
 	[ "$(id -u)" = 0 ] || as_root=(sudo)
-	"${as_root[@]}" apt-get -qq update >&2 || true
-	if ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -y \
-		-o DPkg::Lock::Timeout=300 install --no-install-recommends "${missing[@]}" >&2 </dev/null; then
+	step "Updating the package lists" "${as_root[@]}" apt-get -qq update || true
+	if ! step "Installing: ${missing[*]}" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get -qq -y -o DPkg::Lock::Timeout=300 install --no-install-recommends "${missing[@]}"; then
 		echo "Could not install them. As root, run: apt-get install ${missing[*]}" >&2
 		exit 125
 	fi

@@ -6,6 +6,8 @@ foreach(source IN LISTS unit_tests)
   add_executable(test_${name} ${source})
   target_compile_definitions(test_${name} PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
   target_link_libraries(test_${name} host common op_rows PkgConfig::CMOCKA)
+  # cmocka 2 deprecates assertions whose replacements cmocka 1 lacks.
+  target_compile_options(test_${name} PRIVATE -Wno-deprecated-declarations)
   target_link_options(test_${name} PRIVATE -fsanitize=leak)
   add_test(NAME unit/${name} COMMAND test_${name})
   set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 300)

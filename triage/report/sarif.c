@@ -1,6 +1,7 @@
 /* A rule for each kind of finding, and a result for each finding, placed in its scenario. */
 #include <ctype.h>
 
+#include "base/file.h"
 #include "base/version.h"
 #include "triage/report/report.h"
 
@@ -35,9 +36,36 @@ static json_t *message_json(const char *string)
 	return json_pack("{s:o}", "text", json_plain(text_str(&text)));
 }
 
+/* The git checkout that holds the current folder, or else that folder. NULL if it is gone. */
+static char *source_root(void)
+{
+	auto_free char *current = realpath(".", NULL);
+	auto_free char *dir = xstrdup(current ?: "");
+
+	for (char *slash; (slash = strrchr(dir, '/')); *slash = '\0') {
+		auto_free char *marker = path_join(dir, ".git");
+
+		if (file_exists(marker) || dir_exists(marker))
+			return TAKE(dir);
+	}
+	return TAKE(current);
+}
+
+/* GitHub places a result only by a path that is relative to the repository. */
+static char *relative_to_root(const char *dir)
+{
+	auto_free char *root = source_root();
+	auto_free char *absolute = realpath(dir, NULL);
+	bool inside =
+		root && absolute && starts_with(absolute, root) && absolute[strlen(root)] == '/';
+
+	return xstrdup(inside ? absolute + strlen(root) + 1 : dir);
+}
+
 static json_t *location_json(const struct report_case *file, unsigned int line)
 {
-	auto_free char *path = path_join(file->dir, file->scenario_name ?: FINDING_FILE);
+	auto_free char *dir = relative_to_root(file->dir);
+	auto_free char *path = path_join(dir, file->scenario_name ?: FINDING_FILE);
 	auto_text uri = { 0 };
 
 	text_puts(&uri, *path == '/' ? "file://" : "");
@@ -73,6 +101,7 @@ static json_t *result_json(const struct report_case *file)
 	text_printf(&text, "%s\n", finding->title);
 	finding_describe_evidence(file->evidence, &text);
 	text.data[--text.length] = '\0';
+	/* GitHub ignores suppressions, so a known finding is also only a note. */
 	if (finding->known)
 		json_array_append_new(suppressions,
 				      json_pack("{s:s, s:s, s:o*}", "kind", "external", "status",
@@ -80,14 +109,14 @@ static json_t *result_json(const struct report_case *file)
 						*finding->known_reason ?
 							json_plain(finding->known_reason) :
 							NULL));
-	return json_pack("{s:o, s:s, s:o, s:[o], s:o, s:{s:s}, s:o, s:{s:o, s:i, s:i, s:O*}}",
-			 "ruleId", json_plain(finding->kind), "level", "error", "message",
-			 message_json(text.data), "locations",
-			 location_json(file, case_guilty_line(file)), "relatedLocations",
-			 faults_json(file), "partialFingerprints", "rxefuzzId/v1", finding->id,
-			 "suppressions", suppressions, "properties", "blame",
-			 json_plain(finding->blame), "runs", finding->runs, "hits", finding->hits,
-			 "versions", json_object_get(finding->facts, "versions"));
+	return json_pack(
+		"{s:o, s:s, s:o, s:[o], s:o, s:{s:s, s:s}, s:o, s:{s:o, s:i, s:i, s:O*}}", "ruleId",
+		json_plain(finding->kind), "level", finding->known ? "note" : "error", "message",
+		message_json(text.data), "locations", location_json(file, case_guilty_line(file)),
+		"relatedLocations", faults_json(file), "partialFingerprints", "rxefuzzId/v1",
+		finding->id, "primaryLocationLineHash", finding->id, "suppressions", suppressions,
+		"properties", "blame", json_plain(finding->blame), "runs", finding->runs, "hits",
+		finding->hits, "versions", json_object_get(finding->facts, "versions"));
 }
 
 void report_sarif(const struct report_data *loaded, struct text *out)

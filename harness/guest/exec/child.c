@@ -12,6 +12,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "guest/exec/pace.h"
 #include "guest/oracle/kmem.h"
 #include "guest/oracle/oracle.h"
 #include "guest/world/idle.h"
@@ -156,7 +157,12 @@ static uint32_t weigh_tick(micros *idle)
 	*idle = idle_total();
 	if (before >= 0 && *idle - before > MILLISECONDS(TICK_MS) / 2)
 		return TICK_MS;
-	return TICK_MS / (kmem_works() ? 16 : 3);
+
+	/* A slow guest gets longer. A fast one gets no less, since the kernel's timers are no
+	 * faster. */
+	uint32_t slowness = (uint32_t)pace_scale(1) * (kmem_works() ? 16 : 3);
+
+	return MAX(TICK_MS / slowness, 1);
 }
 
 static uint64_t progress(const struct wire *wire)

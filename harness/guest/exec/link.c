@@ -15,8 +15,36 @@
 
 static int bell = -1;
 
+/*
+ * KVM on AMD honours the guest's caching mode, and reading uncached memory is slow. Only /dev/mem
+ * maps a device's memory write-back, and only once the firmware's MTRR for PCI is gone.
+ */
+static struct wire *map_cached(void)
+{
+	auto_close int fd = open("/dev/mem", O_RDWR | O_CLOEXEC);
+	auto_text regions = { 0 };
+	struct error ignored;
+
+	if (fd < 0 || file_read(MEMORY_DEVICE "/resource", 1 << 16, &regions, &ignored) ||
+	    !regions.data)
+		return MAP_FAILED;
+
+	char *rest = regions.data;
+	uint64_t address = 0;
+
+	/* Each region is a start, an end and flags, and the wire is the third region. */
+	for (int field = 0; field <= 2 * 3; field++)
+		address = strtoull(rest, &rest, 16);
+	file_set("/proc/mtrr", "disable=0\n");
+	return mmap(NULL, WIRE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)address);
+}
+
 static int map_memory(struct wire **wire, struct error *error)
 {
+	*wire = map_cached();
+	if (*wire != MAP_FAILED)
+		return 0;
+
 	/* Write-combining is far quicker than uncached access under KVM. */
 	auto_close int fd = open(MEMORY_DEVICE "/resource2_wc", O_RDWR | O_CLOEXEC);
 

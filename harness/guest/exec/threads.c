@@ -4,15 +4,18 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "guest/exec/pace.h"
 #include "guest/world/idle.h"
 
 #define STACK_SIZE (512 << 10)
 #define SIGNAL_GIVE_UP SIGUSR1
 #define LOOK_AGAIN_MS 1
+#define USUAL_SLACK_NS 50000L
 
 pthread_t thread_start(enum thread_role role, void *(*run)(void *), void *argument)
 {
@@ -36,7 +39,10 @@ void thread_lend_time(pthread_t thread, int span_us)
 
 	/* A task of the idle class gives way at once to any other that wakes. */
 	pthread_setschedparam(thread, SCHED_IDLE, &no_priority);
-	usleep((useconds_t)span_us);
+	/* The kernel's usual slack would outlast the whole head start of a fast guest. */
+	prctl(PR_SET_TIMERSLACK, pace_scale(USUAL_SLACK_NS));
+	usleep((useconds_t)pace_scale(span_us));
+	prctl(PR_SET_TIMERSLACK, USUAL_SLACK_NS);
 	pthread_setschedparam(thread, SCHED_OTHER, &no_priority);
 }
 

@@ -2,10 +2,9 @@
 
 #include <errno.h>
 
-#include "base/hash.h"
 #include "base/process.h"
 
-/* AFL++'s queue is only a copy of the corpus, so it counts as a draft. */
+/* AFL++'s queue is only a copy of the corpus, so it gets a temporary name. */
 static char *scratch_dir(const struct campaign_settings *settings, size_t slot)
 {
 	auto_free char *name = xasprintf("%s/afl%zu", settings->work, slot);
@@ -45,10 +44,9 @@ static pid_t start_afl(const struct launch *launch, struct error *error)
 	auto_free char *dir = scratch_dir(settings, launch->slot);
 	auto_free char *in = xasprintf("%s/in", dir), *out = xasprintf("%s/out", dir);
 	auto_free char *first = xasprintf("%s/nothing", in);
-	auto_free char *seed = xasprintf(
-		"%u", (uint32_t)hash_number(settings->seed + settings->shard, launch->number));
-	const char *const argv[] = { AFL_PROGRAM, "-i", in,	    "-o", out,	  "-s",
-				     seed,	  "-t", "86400000", "--", target, NULL };
+	/* No -s: with a fixed seed, AFL++ takes every input to be as slow as the time-out. */
+	const char *const argv[] = { AFL_PROGRAM, "-i",	      in,   "-o",   out,
+				     "-t",	  "86400000", "--", target, NULL };
 	auto_names env = { 0 };
 
 	dir_remove(dir);

@@ -1,5 +1,4 @@
-/* A worker with AFL++ as its engine. It speaks the fork server's protocol, but never forks a run.
- */
+/* A worker with AFL++ as its engine. It speaks the fork server's protocol without forking. */
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -18,6 +17,8 @@
 #define CONTROL_FD 198
 #define STATUS_FD 199
 #define HELLO_WITH_MAP_SIZE(size) (0xc0000001U | ((uint32_t)(size)-1) << 1)
+/* afl-fuzz times the repeats of an input, so each takes this share of the real run. */
+#define REPEAT_SHARE 50
 #define RUNS_BETWEEN_LOG_CUTS 100000
 
 struct target {
@@ -27,10 +28,11 @@ struct target {
 	const char *path;
 	uint8_t *map;
 	/* A child for afl-fuzz to kill when it times an input out. */
-	pid_t scapegoat;
+	pid_t decoy;
 	uint64_t runs;
 	/* afl-fuzz repeats a new input to calibrate it, and gets the first run's results. */
 	uint64_t last_input, finding;
+	micros took;
 	uint8_t counters[FEATURE_COUNT];
 };
 
@@ -62,14 +64,14 @@ static struct worker *worker_of(struct target *target)
 	return target->worker;
 }
 
-static void keep_scapegoat(struct target *target)
+static void start_decoy(struct target *target)
 {
 	pid_t parent = getpid();
 
-	if (target->scapegoat > 0 && !waitpid(target->scapegoat, NULL, WNOHANG))
+	if (target->decoy > 0 && !waitpid(target->decoy, NULL, WNOHANG))
 		return;
-	target->scapegoat = fork();
-	if (target->scapegoat)
+	target->decoy = fork();
+	if (target->decoy)
 		return;
 	close_range(0, ~0U, 0);
 	if (!prctl(PR_SET_PDEATHSIG, SIGKILL) && getppid() == parent)
@@ -84,8 +86,8 @@ static void run(struct target *target)
 	auto_text input = { 0 };
 	struct error ignored;
 
-	keep_scapegoat(target);
-	tell((uint32_t)target->scapegoat);
+	start_decoy(target);
+	tell((uint32_t)target->decoy);
 	if (target->path)
 		file_read(target->path, MAX_SCENARIO_BYTES, &input, &ignored);
 	else
@@ -93,10 +95,15 @@ static void run(struct target *target)
 
 	uint64_t hash = XXH64(text_str(&input), input.length, 0);
 
-	if (hash != target->last_input) {
+	if (hash == target->last_input) {
+		usleep((useconds_t)(target->took / REPEAT_SHARE));
+	} else {
+		micros start = clock_now();
+
 		memset(target->counters, 0, sizeof(target->counters));
 		target->finding =
 			worker_run(worker, (uint8_t *)input.data, input.length, target->counters);
+		target->took = clock_now() - start;
 		/* An empty map is an error to afl-fuzz, and it keeps a crash only for a new map. */
 		target->counters[FIRST_CALL_FEATURE + target->finding % CALL_FEATURES] = 1;
 	}
@@ -126,7 +133,7 @@ static _Noreturn void serve(struct target *target, int link, size_t map_size)
 	uint32_t order;
 
 	tell(HELLO_WITH_MAP_SIZE(FEATURE_COUNT));
-	/* afl-fuzz sets the pace, and its end is ours. */
+	/* This wait has no deadline: it ends when afl-fuzz does. */
 	for (;;) {
 		if (poll(events, ARRAY_SIZE(events), -1) <= 0)
 			continue;
@@ -152,7 +159,7 @@ int main(int argc, char **argv)
 	char *errors;
 	int link = (int)strtol(getenv(AFL_LINK_VARIABLE) ?: "-1", &errors, 10);
 
-	/* afl-fuzz has put us into a session of our own, and sent our words nowhere. */
+	/* afl-fuzz has put us into a session of our own, and closed our standard error. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (*errors)
 		dup2((int)strtol(errors, NULL, 10), STDERR_FILENO);

@@ -5,9 +5,11 @@
 #include "host/symbols/kernel_symbols.h"
 #include "scenario/capability.h"
 #include "triage/judge/judge.h"
+#include "triage/judge/pause.h"
 
 /* A last resort: the guest enforces a deadline on each call, and the watchdog on the guest. */
 #define RUN_DEADLINE(calls) SECONDS(300 + 130 * (calls))
+#define MOST_PAUSED_RUNS 4
 
 int machine_start(struct machine *machine, struct error *error)
 {
@@ -158,10 +160,10 @@ static bool asks_for_scan(const struct scenario *scenario)
 	return false;
 }
 
-static int run(struct runner *runner, const struct scenario *scenario, unsigned int flags,
-	       struct verdict *verdict, struct error *error)
+/* Returns -EAGAIN if a pause has made the verdict worthless. */
+static int run_once(struct machine *machine, const struct scenario *scenario, unsigned int flags,
+		    struct verdict *verdict, struct error *error)
 {
-	struct machine *machine = (struct machine *)runner;
 	uint32_t request = machine->request_flags | (flags & RUN_QUICK ? REQUEST_QUICK : 0);
 	/* An idle warm process would hold up the removal of a device by another agent. */
 	bool warm = (flags & RUN_WARM) && scenario_can_run_warm(scenario) &&
@@ -198,9 +200,25 @@ static int run(struct runner *runner, const struct scenario *scenario, unsigned 
 	judge(scenario, verdict);
 	kernel_symbols_add_frames(machine->guest.image.kernel.dir, text_str(&verdict->log),
 				  &verdict->findings);
+	if (guest_was_paused(&machine->guest) && judge_paused_run(verdict)) {
+		guest_stop(&machine->guest);
+		return -EAGAIN;
+	}
 	/* Many kernel warnings come only once in a boot, so the next run needs a new guest. */
 	if (err || verdict->report->head.spoiled || verdict_blames_kernel(verdict))
 		lose_guest(machine);
+	return 0;
+}
+
+static int run(struct runner *runner, const struct scenario *scenario, unsigned int flags,
+	       struct verdict *verdict, struct error *error)
+{
+	for (int tries = 0; tries < MOST_PAUSED_RUNS; tries++) {
+		int err = run_once((struct machine *)runner, scenario, flags, verdict, error);
+
+		if (err != -EAGAIN || !*verdict->untested)
+			return err;
+	}
 	return 0;
 }
 

@@ -1,5 +1,6 @@
 /* Turns a watched run into findings. */
 #include "triage/judge/judge.h"
+#include "triage/judge/pause.h"
 
 #include "watch/host/judging.h"
 
@@ -70,4 +71,6 @@ void watched_run_judge(struct watched_run *watched, const struct watched_run *ba
 		add_facts(&judging, &verdict->findings.at[i]);
 	note_untested(watched);
 	free(judging.excused);
+	if (watched->run.was_paused)
+		judge_paused_run(verdict);
 }

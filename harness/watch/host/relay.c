@@ -192,8 +192,12 @@ static int enforce_limit(struct relay *relay)
 static bool is_silent(struct relay *relay, bool idle_tick)
 {
 	uint32_t heartbeat = relay->guest->qemu.wire->heartbeat;
+	bool could_run = qemu_tick(&relay->guest->qemu);
 
-	relay->silent_ticks = heartbeat != relay->heartbeat ? 0 : relay->silent_ticks + idle_tick;
+	if (!could_run && relay->stop_deadline)
+		relay->stop_deadline = deadline_in(STOP_DEADLINE);
+	relay->silent_ticks =
+		heartbeat != relay->heartbeat ? 0 : relay->silent_ticks + (idle_tick && could_run);
 	relay->heartbeat = heartbeat;
 	/* Under a debugger, the guest may be halted for any length of time. */
 	if (relay->guest->plan.gdb_socket)
@@ -240,6 +244,8 @@ int relay_job(struct run *run)
 		err = poll_once(&relay);
 	if (!err)
 		run_send(run, FRAME_BYE, NULL, 0);
+	else if (err == -ETIMEDOUT && !relay.guest->plan.gdb_socket)
+		guest_take_stack(relay.guest);
 	run->duration = relay.started ? clock_now() - relay.started : 0;
 	terminal_restore(&relay.terminal);
 	text_free(&relay.incoming);

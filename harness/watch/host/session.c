@@ -220,6 +220,7 @@ int session_run(struct session *session, struct run *run, struct error *error)
 	err = ask_agent(guest, "job_start", &run->log) ?:
 		      relay_job(run)		       ?:
 							 ask_agent(guest, "job_check", &run->log);
+	run->was_paused = guest_was_paused(guest);
 	if (err) {
 		run->guest_fate = err == -EPIPE ? GUEST_DIED : GUEST_SILENT;
 		guest_read_console(guest);

@@ -67,6 +67,8 @@ struct run {
 	/* Why the program did not run; else empty. */
 	char failure[512];
 	enum guest_fate guest_fate;
+	/* QEMU or the host stood still, so the guest's clock jumped. */
+	bool was_paused;
 	/* What the kernel logged; the console's text if the guest was lost. */
 	struct text log;
 };
