@@ -48,6 +48,7 @@ int guest_prepare(struct guest *guest, const struct guest_options *options, stru
 				 options->modules, error);
 	guest->plan.memory_mib = err ? 0 : kernel_memory_mib(&guest->image.kernel);
 	guest->plan.kernel = guest->image.kernel.image;
+	guest->plan.needs_new_cpu = image_needs_new_cpu(&guest->image);
 	return err;
 }
 
@@ -172,8 +173,12 @@ static int explain_failed_boot(struct guest *guest, int err, struct error *error
 	}
 
 	auto_free char *words = qemu_output(&guest->qemu);
+	const char *panic = strstr(text_str(&guest->console), "Kernel panic");
 
-	text_puts(&guest->console, words);
+	/* The cause comes before a panic, and the registers after it would crowd it out. */
+	if (panic)
+		guest->console.length = (size_t)(strchrnul(panic, '\n') - guest->console.data);
+	text_printf(&guest->console, "\n%s", words);
 	text_keep_tail(&guest->console, QUOTED);
 	return error_set(error, NO_BOOT, "the guest %s while booting %s; its last words:\n%s",
 			 err == -EPIPE ? "died" : "stopped answering", guest->plan.kernel,

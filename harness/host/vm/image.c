@@ -80,6 +80,18 @@ int image_plan(struct image *image, const char *kernel, const char *rdma_core,
 	return err ?: compute_key(image, error);
 }
 
+bool image_needs_new_cpu(const struct image *image)
+{
+	static const char refusal[] = "CPU does not support x86-64-v";
+	auto_text loader = { 0 };
+	struct error ignored;
+
+	for (size_t i = 0; i < image->libraries.count; i++)
+		if (starts_with(basename(image->libraries.at[i]), "ld-linux"))
+			file_read(image->libraries.at[i], LARGEST_FILE, &loader, &ignored);
+	return memmem(text_str(&loader), loader.length, refusal, strlen(refusal));
+}
+
 void image_free(struct image *image)
 {
 	kernel_free(&image->kernel);

@@ -18,6 +18,8 @@ int image_plan(struct image *image, const char *kernel, const char *rdma_core,
 	       const char *const *more_modules, struct error *error);
 /* Only the agent and rdma-core itself, for running them where they are. */
 int image_plan_programs(struct image *image, const char *rdma_core, struct error *error);
+/* Whether the loader refuses a CPU below x86-64-v2 or v3, as Red Hat's does. */
+bool image_needs_new_cpu(const struct image *image);
 void image_free(struct image *image);
 /* Returns a descriptor of the initramfs, which is in memory. */
 int image_write_initramfs(const struct image *image, struct error *error);

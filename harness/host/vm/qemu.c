@@ -37,13 +37,18 @@ static const char *const fixed_arguments[] = {
 	("ivshmem-plain,memdev=wire,master=on,addr=" WIRE_PCI_SLOT),
 };
 
+static bool emulates_new_cpu(const struct qemu_plan *plan)
+{
+	return plan->accel != ACCEL_KVM && (plan->for_jobs || plan->needs_new_cpu);
+}
+
 static const char *cpu_model(const struct qemu_plan *plan)
 {
 	/* Performance counters would send NMIs of their own. */
 	if (plan->accel == ACCEL_KVM)
 		return "host,pmu=off";
 	/* See withheld_feature(). */
-	if (!plan->for_jobs)
+	if (!emulates_new_cpu(plan))
 		return "qemu64,cx16=off";
 	/* Other people's programs may be built for AVX2. The features left out are slow. */
 	return "max,la57=off,pku=off,pks=off,mpx=off,smap=off,erms=off";
@@ -56,7 +61,7 @@ static const char *cpu_model(const struct qemu_plan *plan)
  */
 static const char *withheld_feature(const struct qemu_plan *plan)
 {
-	return plan->for_jobs && plan->accel != ACCEL_KVM ? "clearcpuid=141" : "";
+	return emulates_new_cpu(plan) ? "clearcpuid=141" : "";
 }
 
 int qemu_identify(struct qemu_plan *plan, struct error *error)

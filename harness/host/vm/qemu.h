@@ -23,6 +23,8 @@ struct qemu_plan {
 	struct names extra;
 	/* For running the host's programs: its files over 9p, and a stream to the guest. */
 	bool for_jobs;
+	/* The host's libraries need more of a CPU than the first x86-64 had. */
+	bool needs_new_cpu;
 	/* The folders of the host that such a guest may write to. */
 	struct names writable;
 	/* The path of a socket to make for gdb, or NULL. */
