@@ -60,7 +60,7 @@ set_target_properties(rxefuzz-libfuzzer PROPERTIES ENABLE_EXPORTS ON)
 
 find_sources(agent_sources
   harness/guest/cover harness/guest/exec harness/guest/kcore harness/guest/oracle
-  harness/guest/world harness/watch/guest inject)
+  harness/guest/runtime harness/guest/world harness/watch/guest inject)
 make_trampolines(verbs_trampolines ibverbs)
 make_trampolines(cm_trampolines rdmacm)
 add_executable(rxefuzz-agent ${agent_sources} ${verbs_trampolines} ${cm_trampolines})

@@ -1,5 +1,5 @@
 # Sets VARIABLE to an assembly file with a hidden trampoline for each public function of the
-# library NAME. harness/guest/exec/library.c fills in the slots through which they jump.
+# library NAME. harness/guest/runtime/library.c fills in the slots through which they jump.
 function(make_trampolines variable name)
   find_library(${name}_path ${name} REQUIRED)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${${name}_path}")

@@ -1,7 +1,7 @@
 /* The executor's own process: its libraries, and its handles. */
 #include <dlfcn.h>
 
-#include "guest/exec/library.h"
+#include "guest/runtime/library.h"
 #include "ops/process.h"
 
 KIND(library, void *, "lib", .flags = KIND_CONTAINER);

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <infiniband/verbs.h>
 
-#include "guest/exec/library.h"
+#include "guest/runtime/library.h"
 #include "ops/define.h"
 #include "ops/verbs_compat.h"
 

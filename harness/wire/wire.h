@@ -26,6 +26,10 @@
 
 #define DEVICES_DIR "/sys/class/infiniband"
 #define GUEST_LIBRARY_DIR "lib/x86_64-linux-gnu"
+/* Holds NAME.ko for each module. */
+#define MODULE_DIR "/modules"
+/* The names of the modules that are covered, one a line, in the order of their units. */
+#define MODULE_UNIT_LIST MODULE_DIR "/covered"
 
 /* Words of the kernel that the host can overwrite, to prove an oracle on a real fault. */
 enum proof_target {

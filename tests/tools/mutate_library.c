@@ -12,7 +12,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "guest/exec/library.h"
+#include "guest/runtime/library.h"
 #include "inject/layer.h"
 #include "wire/wire.h"
 
@@ -21,7 +21,7 @@
 #define ILLEGAL 0x06
 #define TRAP_FLAG 0x100
 
-/* As in guest/exec/library.c. */
+/* As in guest/runtime/library.c. */
 struct slot {
 	void (*target)(void);
 	const char *name;

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "guest/exec/library.h"
+#include "guest/runtime/library.h"
 #include "guest/world/idle.h"
 #include "inject/blocks.h"
 

@@ -4,7 +4,7 @@
 
 #include "guest/cover/counters.h"
 #include "guest/exec/call.h"
-#include "guest/exec/library.h"
+#include "guest/runtime/library.h"
 #include "guest/oracle/heap.h"
 #include "inject/layer.h"
 #include "scenario/network.h"

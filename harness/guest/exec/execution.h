@@ -1,7 +1,7 @@
 /* Makes a scenario's calls with their faults, and releases what they leave. */
 #pragma once
 
-#include "guest/exec/objects.h"
+#include "guest/runtime/objects.h"
 #include "guest/oracle/ledger.h"
 #include "wire/wire.h"
 

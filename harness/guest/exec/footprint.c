@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "guest/exec/executor.h"
-#include "guest/exec/library.h"
+#include "guest/runtime/library.h"
 #include "wire/resource.h"
 
 static struct census footprint;

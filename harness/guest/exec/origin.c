@@ -1,6 +1,6 @@
 #include "guest/exec/origin.h"
 
-#include "guest/exec/keepers.h"
+#include "guest/oracle/keepers.h"
 #include "wire/resource.h"
 
 /* How well a call fits as the creator of an entry that is left over. */

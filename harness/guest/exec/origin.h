@@ -1,7 +1,7 @@
 /* Names the creating call of a ledger entry that appeared while several calls were made. */
 #pragma once
 
-#include "guest/exec/objects.h"
+#include "guest/runtime/objects.h"
 #include "guest/oracle/ledger.h"
 
 /* Settles the entries whose ORACLE_EARLY bit equals @early. Keepers must be assigned. */

@@ -6,7 +6,7 @@
 #include "guest/exec/child.h"
 #include "guest/exec/executor.h"
 #include "guest/exec/iteration.h"
-#include "guest/exec/library.h"
+#include "guest/runtime/library.h"
 #include "guest/exec/link.h"
 #include "guest/exec/restore.h"
 #include "guest/oracle/kmem.h"

@@ -1,7 +1,7 @@
 /* One call as it is being made: what an op's SKIP_IF and THEN clauses can see and change. */
 #pragma once
 
-#include "guest/exec/objects.h"
+#include "guest/runtime/objects.h"
 
 struct step {
 	struct objects *objects;

@@ -4,7 +4,7 @@
 #include "guest/exec/execution.h"
 #include "guest/exec/executor.h"
 #include "guest/exec/iteration.h"
-#include "guest/exec/keepers.h"
+#include "guest/oracle/keepers.h"
 #include "guest/exec/link.h"
 #include "guest/kcore/devices.h"
 #include "guest/oracle/settle.h"

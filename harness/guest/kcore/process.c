@@ -1,7 +1,6 @@
 #include "guest/kcore/process.h"
 
 #include "guest/kcore/names.h"
-#include "guest/oracle/oracle.h"
 
 #define MOST_TASKS 4096
 
@@ -27,21 +26,21 @@ static kernel_address find_task(pid_t pid)
 	return 0;
 }
 
-kernel_address process_task(void)
+kernel_address process_task(pid_t pid)
 {
 	static kernel_address task;
-	static pid_t pid;
+	static pid_t task_pid;
 
-	if (pid != oracles_watched()) {
-		pid = oracles_watched();
+	if (pid != task_pid) {
+		task_pid = pid;
 		task = find_task(pid);
 	}
 	return task;
 }
 
-kernel_address process_memory(void)
+kernel_address process_memory(pid_t pid)
 {
-	return process_task() ?
-		       kernel_read_pointer(process_task() + kernel_offset(KERNEL_TASK_MM)) :
-		       0;
+	kernel_address task = process_task(pid);
+
+	return task ? kernel_read_pointer(task + kernel_offset(KERNEL_TASK_MM)) : 0;
 }

@@ -6,7 +6,7 @@
 
 #include <link.h>
 
-#include "guest/exec/keepers.h"
+#include "guest/oracle/keepers.h"
 #include "guest/oracle/oracle.h"
 #include "inject/blocks.h"
 

@@ -1,7 +1,7 @@
 /* What the heap oracle needs to be told by the executor. */
 #pragma once
 
-#include "guest/exec/objects.h"
+#include "guest/runtime/objects.h"
 
 /* Its report will pass over what excused objects keep. Their keepers must be assigned by then. */
 void heap_consult(const struct objects *objects);

@@ -29,7 +29,8 @@ static void list(struct census *census)
 static uint64_t digest(void)
 {
 	static uint64_t known_total, of_devices;
-	uint32_t total = (uint32_t)kernel_int32(process_memory(), KERNEL_MM_MAP_COUNT);
+	kernel_address memory = process_memory(oracles_watched());
+	uint32_t total = (uint32_t)kernel_int32(memory, KERNEL_MM_MAP_COUNT);
 	auto_census mappings = { 0 };
 
 	if (total != known_total) {

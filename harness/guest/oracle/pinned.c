@@ -37,7 +37,7 @@ static int start(struct error *error)
 
 static uint64_t pinned(void)
 {
-	kernel_address memory = process_memory();
+	kernel_address memory = process_memory(oracles_watched());
 
 	return memory ? kernel_read_pointer(memory + kernel_offset(KERNEL_MM_PINNED)) :
 			(uint64_t)pinned_in_guest();

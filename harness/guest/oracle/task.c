@@ -10,7 +10,9 @@ static int start(struct error *error)
 
 static uint64_t references(void)
 {
-	return process_task() ? (uint32_t)kernel_int32(process_task(), KERNEL_TASK_REFS) : 0;
+	kernel_address task = process_task(oracles_watched());
+
+	return task ? (uint32_t)kernel_int32(task, KERNEL_TASK_REFS) : 0;
 }
 
 static void list(struct census *census)

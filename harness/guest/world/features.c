@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/process.h"
-#include "guest/exec/library.h"
+#include "guest/runtime/library.h"
 #include "scenario/address.h"
 #include "scenario/capability.h"
 

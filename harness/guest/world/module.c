@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/modinfo.h"
 #include "wire/place.h"
+#include "wire/wire.h"
 
 int module_load_with(const char *name, const char *parameters, struct error *error)
 {

@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 
 #include "base/hash.h"
-#include "guest/world/module.h"
 #include "host/kernel/rdma_core.h"
 #include "scenario/kernel_user.h"
 #include "wire/wire.h"

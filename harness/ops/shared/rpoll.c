@@ -4,7 +4,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "guest/exec/library.h"
+#include "guest/runtime/library.h"
 #include "guest/world/idle.h"
 
 static int lowest_free_fd(int some_fd)

@@ -1,6 +1,6 @@
-#include "guest/exec/keepers.h"
+#include "guest/oracle/keepers.h"
 
-#include "guest/exec/library.h"
+#include "guest/runtime/library.h"
 #include "wire/resource.h"
 
 static bool keep(struct object *object, int64_t keeper)

@@ -1,4 +1,4 @@
-#include "guest/exec/objects.h"
+#include "guest/runtime/objects.h"
 
 void objects_reset(struct objects *objects, const struct scenario *scenario)
 {

@@ -1,4 +1,4 @@
-#include "guest/exec/library.h"
+#include "guest/runtime/library.h"
 
 #include <dlfcn.h>
 #include <errno.h>

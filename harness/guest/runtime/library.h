@@ -7,7 +7,7 @@
 #include <setjmp.h>
 
 #include "base/error.h"
-#include "guest/exec/objects.h"
+#include "guest/runtime/objects.h"
 
 #define LIBIBVERBS "libibverbs.so.1"
 #define LIBRDMACM "librdmacm.so.1"

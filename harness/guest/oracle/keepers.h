@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "guest/exec/objects.h"
+#include "guest/runtime/objects.h"
 #include "guest/oracle/ledger.h"
 
 /* Sets the keeper of every object. Returns how many objects are excused, or kept by such. */
