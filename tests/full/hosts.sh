@@ -6,6 +6,7 @@
 
 ROOTS=${RXEFUZZ_ROOTS:-$BUILD/roots}
 DEADLINE=3600
+RUN=$$-$EPOCHSECONDS
 
 # make_root SUITE: a minimal system, with the working tree's files in /rxefuzz.
 make_root() {
@@ -43,15 +44,19 @@ inside() {
 		exec env -i -C /rxefuzz HOME=/root PATH=/usr/sbin:/usr/bin "$@"' "$ROOTS/$2" "${@:3}"
 }
 
-builds_without_warnings() {
+# set_up SUITE: the first test of a run that needs the root makes it, and builds in it.
+set_up() {
+	local stamp=$ROOTS/$1/rxefuzz/build/set-up-by
+	[ "$(cat "$stamp" 2>/dev/null)" != "$RUN" ] || return 0
+	make_root "$1"
 	inside 0 "$1" scripts/run --version
 	[ "$(wc -l <err)" -lt 20 ] || fail "the set-up prints more than a line for each step"
 	lacks "$ROOTS/$1/rxefuzz/build/build.log" warning:
+	echo "$RUN" >"$stamp"
 }
 
-test_the_two_commands_of_the_readme_work_on_debian_13() {
-	make_root trixie
-	builds_without_warnings trixie
+test_debian_13_fuzzes_and_gives_a_verdict() {
+	set_up trixie
 	inside 0 trixie scripts/run doctor
 	lacks err "each guest will boot"
 	# The stock stack has bugs, so a campaign may end with a finding.
@@ -60,18 +65,33 @@ test_the_two_commands_of_the_readme_work_on_debian_13() {
 	inside 1 trixie scripts/run repro --json corpus/forget-ah.rxe
 	json '.findings[0].leaked[0].resource == "pool:ah"'
 	lacks err booting
+}
+
+test_debian_13_passes_the_everyday_tests() {
+	set_up trixie
 	inside 0 trixie scripts/test
 }
 
-test_on_sid_a_guest_resumes_and_the_seeds_give_their_verdicts() {
-	make_root sid
-	builds_without_warnings sid
+test_sid_resumes_a_guest_and_the_seeds_give_their_verdicts() {
+	set_up sid
 	inside 0 sid apt-get -qq -y --no-install-recommends install jq
 	inside 0 sid build/rxefuzz repro corpus/verbs.rxe
 	lacks err "each guest will boot"
 	inside 0 sid build/rxefuzz repro corpus/verbs.rxe
 	lacks err booting
 	inside 0 sid bash tests/guest/corpus.sh
+}
+
+test_sid_runs_every_newer_op_on_linux_7() {
+	set_up sid
+	inside 0 sid apt-get -qq -y --no-install-recommends install jq
+	inside 0 sid scripts/fetch-kernel 7.3
+	inside 0 sid env ALL_SUPPORTED=1 KERNEL="$(cat out)" bash tests/guest/newer_ops.sh
+}
+
+test_sid_passes_the_everyday_tests() {
+	set_up sid
+	inside 0 sid scripts/test
 }
 
 test_a_guest_starts_with_a_red_hat_style_loader() {
