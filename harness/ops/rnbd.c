@@ -18,6 +18,7 @@ KERNEL_USER(
 	.modules = { { "rtrs_server", "sess_queue_depth=8 max_chunk_size=16384" },
 		     { "rnbd_server", NULL },
 		     { "rnbd_client", NULL } },
+	.folders = { "drivers/infiniband/ulp/rtrs/", "drivers/block/rnbd/" },
 	.waits_for_peer = &rnbd_disk_kind);
 
 /* rtrs notices a dead peer by its heartbeats, after up to 36 s. */

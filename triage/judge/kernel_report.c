@@ -4,6 +4,7 @@
 #include <pcre2.h>
 
 #include "base/util.h"
+#include "scenario/kernel_user.h"
 
 /* The kernel's longest line, with room for the functions that were inlined in a frame. */
 #define LINE_LIMIT 2048U
@@ -140,7 +141,7 @@ static const char *const patterns[PATTERNS] = {
 		"^(?:rcu: Stack dump|rcu: \\w+ kthread|Sending NMI|INFO: task .* blocked on )",
 	[INTERRUPT] = "^ *asm_(?:sysvec_|common_interrupt)",
 	[CONSEQUENCE] = "panic_on_|hung_task|softlockup|RCU Stall|Fatal exception",
-	[RDMA_MODULE] = "^(?:(?:ib|iw|rdma|rtrs|rnbd)_|siw$)",
+	[RDMA_MODULE] = "^(?:(?:ib|iw|rdma)_|siw$)",
 	[MACHINERY] =
 		"^_*(?:dump_stack|show_|print_|report_|warn|v?panic|check_panic|die|oops_|"
 		"handle_bug|exc_|asm_|sysvec_|do_trap|do_error_trap|page_fault_oops|kasan_|asan_|"
@@ -455,7 +456,8 @@ static void read_frames(struct parser *parser, const struct format *format,
 		add_capture(parser, &line, 1, function, sizeof(function));
 		add_capture(parser, &line, 2, module, sizeof(module));
 
-		bool in_rdma = name_is(parser, RDMA_MODULE, module);
+		bool in_rdma =
+			name_is(parser, RDMA_MODULE, module) || kernel_users_have_module(module);
 
 		if (in_rdma ? !report->depth :
 			      !*report->frame && !name_is(parser, MACHINERY, function))

@@ -7,16 +7,12 @@
 
 #include "host/kernel/apt.h"
 #include "host/kernel/package.h"
+#include "scenario/kernel_user.h"
 #include "wire/place.h"
 
 #define LARGEST_LIST (4U << 20)
 #define KERNEL_FORMS \
 	"a folder from 'rxefuzz kernel build', a kernel's packages or a folder of them, or a built tree"
-
-const char *const kernel_covered_folders[] = {
-	"drivers/infiniband/core/",	"drivers/infiniband/sw/rxe/", "drivers/infiniband/sw/siw/",
-	"drivers/infiniband/ulp/rtrs/", "drivers/block/rnbd/",	      NULL,
-};
 
 /* Where each form of kernel has its files. The first that has an image counts. */
 static const struct layout {
@@ -57,11 +53,26 @@ static bool is_module(const char *name)
 	       ends_with(name, ".ko.gz");
 }
 
-static void add_module(struct kernel *kernel, const char *path)
+struct names kernel_covered_folders(void)
+{
+	struct names folders = { 0 };
+
+	names_add(&folders, "drivers/infiniband/core/");
+	names_add(&folders, "drivers/infiniband/sw/rxe/");
+	names_add(&folders, "drivers/infiniband/sw/siw/");
+	for_each_kernel_user(user) {
+		for_each_user_folder(folder, user)
+			names_add(&folders, *folder);
+	}
+	return folders;
+}
+
+static void add_module(struct kernel *kernel, const char *path, const struct names *folders)
 {
 	names_add(&kernel->modules, path);
-	for (const char *const *folder = kernel_covered_folders; *folder; folder++) {
-		auto_free char *name = strstr(path, *folder) ? kernel_module_name(path) : NULL;
+	for (size_t i = 0; i < folders->count; i++) {
+		auto_free char *name =
+			strstr(path, folders->at[i]) ? kernel_module_name(path) : NULL;
 
 		if (name && !names_contain(&kernel->covered, name) &&
 		    kernel->covered.count < MODULE_UNITS)
@@ -86,13 +97,14 @@ static void find_modules(struct kernel *kernel)
 {
 	auto_free char *installed = path_newest(kernel->dir, "lib/modules/*") ?:
 					    path_newest(kernel->dir, "usr/lib/modules/*");
+	auto_names folders = kernel_covered_folders();
 	char *roots[] = { installed ?: kernel->dir, NULL };
 	FTS *walk =
 		fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, by_name);
 
 	for (FTSENT *entry; walk && (entry = fts_read(walk));) {
 		if (is_module(entry->fts_name))
-			add_module(kernel, entry->fts_path);
+			add_module(kernel, entry->fts_path, &folders);
 		else if (kernel->is_tree && is_other_build(entry))
 			fts_set(walk, entry, FTS_SKIP);
 	}

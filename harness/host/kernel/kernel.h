@@ -17,8 +17,8 @@ struct kernel {
 	bool is_tree;
 };
 
-/* The folders of the source whose modules are covered, ending in NULL. */
-extern const char *const kernel_covered_folders[];
+/* The folders of the source whose modules are covered. Each ends in a slash. */
+struct names kernel_covered_folders(void);
 
 /* @path is as for --kernel; NULL takes the default. -EINVAL if @path is no kernel. */
 int kernel_find(const char *path, struct kernel *kernel, struct error *error);

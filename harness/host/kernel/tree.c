@@ -3,8 +3,11 @@
 #include <libgen.h>
 
 #include "base/embed.h"
+#include "host/kernel/kernel.h"
 #include "host/kernel/mirror.h"
 #include "host/kernel/steps.h"
+
+#define RDMA_FOLDER "drivers/infiniband/"
 
 EMBED(kbuild_mm_rules, "harness/host/kernel/data/mm.mk");
 EMBED(kbuild_rdma_rules, "harness/host/kernel/data/rdma.mk");
@@ -21,8 +24,7 @@ static const struct addition {
 	const char *path;
 	const char *text;
 } additions[] = {
-	{ "drivers/infiniband/Makefile", kbuild_rdma_rules },
-	{ "drivers/block/rnbd/Makefile", kbuild_rdma_rules },
+	{ RDMA_FOLDER "Makefile", kbuild_rdma_rules },
 	{ "mm/Makefile", kbuild_mm_rules },
 	{ "mm/rxefuzz/Kbuild", kbuild_probe_rules },
 	{ "mm/rxefuzz/probe_abi.h", kbuild_probe_abi },
@@ -66,10 +68,19 @@ static int append(const char *tree, const struct addition *addition, struct erro
 
 static int add_probe(const char *tree, struct error *error)
 {
+	auto_names folders = kernel_covered_folders();
 	int err = 0;
 
 	for (size_t i = 0; !err && i < ARRAY_SIZE(additions); i++)
 		err = append(tree, &additions[i], error);
+	/* The folders under RDMA_FOLDER inherit its rules. */
+	for (size_t i = 0; !err && i < folders.count; i++) {
+		auto_free char *makefile = xasprintf("%sMakefile", folders.at[i]);
+
+		if (!starts_with(makefile, RDMA_FOLDER))
+			err = append(tree, &(struct addition){ makefile, kbuild_rdma_rules },
+				     error);
+	}
 	return err;
 }
 

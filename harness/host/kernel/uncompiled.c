@@ -19,16 +19,17 @@ static void list_objects(const struct build *build, struct text *objects)
 struct names uncompiled_list(const struct build *build)
 {
 	struct names files = { 0 };
+	auto_names folders = kernel_covered_folders();
 	auto_text objects = { 0 };
 
 	list_objects(build, &objects);
-	for (const char *const *folder = kernel_covered_folders; *folder; folder++) {
-		auto_free char *dir = path_join(build->tree, *folder);
+	for (size_t k = 0; k < folders.count; k++) {
+		auto_free char *dir = path_join(build->tree, folders.at[k]);
 		auto_names names = { 0 };
 
 		dir_list(dir, &names);
 		for (size_t i = 0; i < names.count; i++) {
-			auto_free char *file = xasprintf("%s%s", *folder, names.at[i]);
+			auto_free char *file = xasprintf("%s%s", folders.at[k], names.at[i]);
 			auto_free char *object = xasprintf("%.*so", (int)strlen(file) - 1, file);
 
 			if (ends_with(file, ".c") && !strstr(text_str(&objects), object))
