@@ -45,30 +45,25 @@
 	})
 
 /* The failure of a command that releases something has a bearing on what may be left over. */
-#define SEND_COMMAND(name, command, arguments)                             \
-	({                                                                 \
+#define WRAP_COMMAND(type, name, failure, parameters, arguments, command)  \
+	type name parameters                                               \
+	{                                                                  \
 		bool injected = SHOULD_FAIL(FAULT_SYSCALL);                \
-		__auto_type result = injected ? -1 : REAL(name) arguments; \
+		type result = injected ? (failure) : REAL(name) arguments; \
 		if (injected && (command) != COMMAND_OTHER)                \
 			user_note_broken_clean_up();                       \
 		if (!injected && result < 0 && errno != EFAULT)            \
 			command_note_failure(command, errno);              \
-		result;                                                    \
-	})
+		return result;                                             \
+	}
 
-int ioctl(int fd, unsigned long request, ...)
-{
-	void *argument = (void *)LAST_ARGUMENT(request);
-
-	return SEND_COMMAND(ioctl, command_of_ioctl(request, argument), (fd, request, argument));
-}
-
-ssize_t write(int fd, const void *from, size_t size)
-{
-	return SEND_COMMAND(write, command_of_write(fd, from, size), (fd, from, size));
-}
-
+/* 'rxefuzz export' writes a reproducer's wrappers from these rows, so each call must be one. */
 /* clang-format off */
+WRAP_COMMAND(int, ioctl, -1, (int fd, unsigned long request, ...),
+	     (fd, request, LAST_ARGUMENT(request)),
+	     command_of_ioctl(request, (void *)LAST_ARGUMENT(request)))
+WRAP_COMMAND(ssize_t, write, -1, (int fd, const void *from, size_t size), (fd, from, size),
+	     command_of_write(fd, from, size))
 WRAP(ssize_t, read, -1, (int fd, void *to, size_t size), (fd, to, size))
 WRAP(int, open, -1, (const char *path, int flags, ...), (path, flags, LAST_ARGUMENT(flags)))
 WRAP(int, openat, -1, (int dir, const char *path, int flags, ...),

@@ -40,10 +40,11 @@ static void add_once(struct names *names, const char *name)
 		names_add(names, name);
 }
 
-/* WRAP(type, name, failure, (parameters), (arguments)) at the start of a line. */
+/* WRAP or WRAP_COMMAND(type, name, failure, (parameters), (arguments)...) at a line's start. */
 static bool is_wrap(const struct token *token)
 {
-	return token->newlines && token_is(token, "WRAP") && token_is(token + 1, "(");
+	return token->newlines && token_is_among(token, " WRAP WRAP_COMMAND ") &&
+	       token_is(token + 1, "(");
 }
 
 static void add_all_functions(enum fault_kind kind, struct names *names)
