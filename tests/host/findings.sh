@@ -175,7 +175,7 @@ test_markup_and_control_characters_stay_text() {
 	for format in html sarif junit mail; do
 		rxefuzz 0 report --work "$work" --format "$format" -o "report.$format"
 		lacks "report.$format" $'\e'
-		iconv -f UTF-8 "report.$format" >/dev/null
+		iconv -f UTF-8 -t UTF-8 "report.$format" >/dev/null
 	done
 	browse report.html
 	page "not(//script | //*[@id='planted']) and not(contains(//title, 'planted'))"
