@@ -41,7 +41,8 @@ target_sources(op_rows PRIVATE ${generator_sources})
 find_sources(host_sources
   harness/host/campaign harness/host/generate harness/host/kernel harness/host/options
   harness/host/runner harness/host/state harness/host/symbols harness/host/vm
-  triage/export triage/judge triage/minimize triage/pipeline triage/report triage/store triage/sweep)
+  triage/bugs triage/export triage/judge triage/minimize triage/pipeline triage/report triage/store
+  triage/sweep)
 add_library(host STATIC ${host_sources})
 target_link_libraries(host PUBLIC PkgConfig::HOST ${ZYDIS})
 

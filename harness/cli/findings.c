@@ -1,7 +1,6 @@
 /* rxefuzz findings */
 #include "cli/result.h"
 #include "host/options/options.h"
-#include "triage/judge/known.h"
 #include "triage/report/data.h"
 
 static const struct usage usage = {
@@ -49,21 +48,36 @@ static int show(const struct options *options, const char *id)
 	return EXIT_CLEAN;
 }
 
+static void print_line(const struct finding *finding)
+{
+	const json_t *symptom;
+	size_t i;
+
+	print_plain(stdout, "%s  %-8s  %-7s  %s%s\n", finding->id, finding->kind, finding->blame,
+		    finding->title, finding->known ? " (known)" : "");
+	json_array_foreach(json_object_get(finding->facts, "symptoms"), i, symptom)
+		if (!streq(json_text(symptom, "id"), finding->id))
+			print_plain(stdout, "%s  %-17s  %s\n", json_text(symptom, "id"),
+				    "  the same bug", json_text(symptom, "title"));
+}
+
 static int list(const struct options *options)
 {
-	auto_findings findings = { 0 };
+	auto_names unread = { 0 };
 	struct error error;
 
 	if (store_check_work(options->work, &error))
 		return command_fail(EXIT_USAGE, &error);
-	store_read_all(options->work, SHELF_FINDINGS, &findings);
-	known_mark(&options->known, &findings);
+
+	auto_findings findings =
+		catalog_bugs(&(struct catalog){ options->work, &options->known }, &unread);
+
+	for (size_t i = 0; i < unread.count; i++)
+		notice("passing over a finding: %s", unread.at[i]);
 	if (options->json)
 		print_each_json(&findings);
 	for (size_t i = 0; !options->json && i < findings.count; i++)
-		print_plain(stdout, "%s  %-8s  %-7s  %s%s\n", findings.at[i].id,
-			    findings.at[i].kind, findings.at[i].blame, findings.at[i].title,
-			    findings.at[i].known ? " (known)" : "");
+		print_line(&findings.at[i]);
 	fprintf(result_stream(options->json), "%zu confirmed, %zu unconfirmed\n", findings.count,
 		store_count(options->work, SHELF_UNCONFIRMED));
 	return EXIT_CLEAN;

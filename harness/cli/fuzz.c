@@ -6,11 +6,11 @@
 
 #include "cli/result.h"
 #include "host/campaign/figures.h"
+#include "host/campaign/health.h"
 #include "host/campaign/prepare.h"
 #include "host/campaign/supervisor.h"
 #include "host/options/campaign_options.h"
-#include "triage/judge/known.h"
-#include "triage/store/store.h"
+#include "triage/store/catalog.h"
 
 enum {
 	OPTION_TIME = FIRST_OWN_OPTION,
@@ -125,36 +125,36 @@ static const struct usage usage = {
 	.groups = WITH_ALL,
 };
 
-static int summarise(const struct options *options, const struct campaign *campaign,
-		     const char *untested)
+static int summarise(struct options *options, const struct campaign *campaign, const char *failure)
 {
-	size_t unconfirmed = store_count(options->work, SHELF_UNCONFIRMED);
+	const struct catalog catalog = { options->work, &options->known };
 	FILE *out = result_stream(options->json);
-	auto_findings findings = { 0 };
-	auto_text figures = { 0 };
+	auto_findings findings = catalog_bugs(&catalog, NULL);
+	auto_text summary = { 0 }, untested = { 0 };
 
-	store_read_all(options->work, SHELF_FINDINGS, &findings);
-	known_mark(&options->known, &findings);
+	text_puts(&untested, failure);
+	health_describe(campaign, &options->known, &untested);
+	presence_recall(&options->known, campaign->stack_key);
 	result_print_findings(out, &findings);
 	result_print_oracles(campaign->oracles);
-	figures_line(campaign, &figures);
-	print_plain(
-		out,
-		"\nsummary: %s\n%zu new, %zu known and %zu unconfirmed findings in %s; seed %" PRIu64
-		"\n",
-		figures.data, findings_count_new(&findings),
-		findings.count - findings_count_new(&findings), unconfirmed, options->work,
-		campaign->settings.seed);
-	if (*untested)
-		notice("%s", untested);
+	result_print_fixed(out, &options->known);
+	figures_line(campaign, &summary);
+	text_puts(&summary, "\n");
+	result_count_bugs(&findings, &summary);
+	print_plain(out, "\nsummary: %s and %zu unconfirmed findings in %s; seed %" PRIu64 "\n",
+		    summary.data, store_count(options->work, SHELF_UNCONFIRMED), options->work,
+		    campaign->settings.seed);
+	if (untested.length)
+		notice("%s", untested.data);
 	if (options->json) {
-		json_auto_t *json = result_json(&findings, untested);
+		json_auto_t *json = result_json(&findings, text_str(&untested));
 
 		result_add_oracles(json, campaign->oracles);
+		result_add_fixed(json, &options->known);
 		json_object_set_new(json, "stats", figures_json(campaign));
 		result_print_json(json);
 	}
-	return (int)result_exit_code(&findings, untested);
+	return (int)result_exit_code(&findings, text_str(&untested));
 }
 
 static void stop_before_start(int signal_number MAYBE_UNUSED)
@@ -183,10 +183,8 @@ static int run(int argc, char **argv)
 
 	if (err)
 		return result_not_started(err, &error, options.json, campaign->oracles);
-	if (supervisor_run(campaign, fd, &error))
-		return summarise(&options, campaign, error.text);
 	return summarise(&options, campaign,
-			 campaign->stats.iterations ? "" : "no iteration was run");
+			 supervisor_run(campaign, fd, &error) ? error.text : "");
 }
 
 COMMAND("fuzz", run, "Fuzz until the time is up");

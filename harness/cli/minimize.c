@@ -7,9 +7,10 @@
 #include "cli/input.h"
 #include "cli/result.h"
 #include "host/options/options.h"
-#include "host/runner/machine.h"
+#include "host/runner/stack.h"
 #include "scenario/join.h"
 #include "scenario/print.h"
+#include "triage/bugs/identify.h"
 #include "triage/minimize/minimize.h"
 
 #define PLAIN_LINE_EVERY SECONDS(5)
@@ -263,6 +264,12 @@ static int run(int argc, char **argv)
 		return result_not_started(err, &error, options.json, machine_oracles(&machine));
 	job.start = clock_now();
 	err = minimize(&job.minimizer, &input, &error);
+
+	struct machine_stack stack = machine_stack(&machine);
+
+	err = err   ?:
+		      bugs_identify(&options.known, &stack.stack, &job.minimizer.best,
+				    &job.minimizer.verdict, &error);
 	mask_signals(SIG_BLOCK);
 	if (job.is_stream && job.minimizer.revision)
 		scenario_save(&job.minimizer.best, job.output, &job.failure);

@@ -7,7 +7,8 @@
 #include "host/options/options.h"
 #include "host/runner/machine.h"
 #include "host/runner/provenance.h"
-#include "triage/judge/known.h"
+#include "host/runner/stack.h"
+#include "triage/bugs/identify.h"
 
 enum {
 	OPTION_RUNS = FIRST_OWN_OPTION,
@@ -24,7 +25,7 @@ struct target {
 };
 
 struct job {
-	const struct options *options;
+	struct options *options;
 	unsigned int runs;
 	const char *wanted;
 	bool no_scan;
@@ -57,7 +58,8 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 static const struct argp_option own_options[] = {
 	{ "runs", OPTION_RUNS, "N", 0, "Run each input N times, and give each finding's rate", 0 },
 	{ "finding", OPTION_FINDING, "ID|TITLE", 0,
-	  "Look for this finding only. Another one may hide it, so that counts as untested", 0 },
+	  "Look for this finding or bug only, even if it is known. Another one may hide it, so that counts as untested",
+	  0 },
 	{ "no-scan", OPTION_NO_SCAN, NULL, 0,
 	  "On a debug kernel, leave out the slow scan for leaked kernel memory", 0 },
 	{ 0 },
@@ -85,7 +87,10 @@ static void narrow(const char *wanted, struct verdict *verdict)
 	for (size_t i = 0; i < verdict->findings.count; i++) {
 		const struct finding *finding = &verdict->findings.at[i];
 
-		if (finding->known || finding_is_called(finding, wanted))
+		/* The question is whether that bug is there, so no list can answer it. */
+		if (finding_is_called(finding, wanted))
+			findings_add_copy(&kept, finding)->known = false;
+		else if (finding->known)
 			findings_add_copy(&kept, finding);
 		else
 			other = finding;
@@ -95,6 +100,18 @@ static void narrow(const char *wanted, struct verdict *verdict)
 			 other->title);
 	findings_free(&verdict->findings);
 	verdict->findings = kept;
+}
+
+static int run_and_identify(const struct job *job, struct machine *machine,
+			    const struct scenario *scenario, struct verdict *verdict,
+			    struct error *error)
+{
+	struct machine_stack stack = machine_stack(machine);
+	struct known *known = &job->options->known;
+
+	return runner_repeat(&machine->runner, scenario, 0, job->runs, verdict, error) ?:
+		       bugs_identify(known, &stack.stack, scenario, verdict, error)    ?:
+		       bugs_uncover(known, &stack.stack, scenario, verdict, error);
 }
 
 static json_t *reproduce(const struct job *job, struct target *target, size_t input)
@@ -107,16 +124,16 @@ static json_t *reproduce(const struct job *job, struct target *target, size_t in
 
 	verdict_reset(&verdict, scenario);
 
-	bool failed = *error.text || runner_repeat(&target->machine.runner, scenario, 0, job->runs,
-						   &verdict, &error);
+	bool failed =
+		*error.text || run_and_identify(job, &target->machine, scenario, &verdict, &error);
 
-	known_mark(&job->options->known, &verdict.findings);
 	if (job->wanted)
 		narrow(job->wanted, &verdict);
 
 	json_t *json = result_json(&verdict.findings, failed ? error.text : verdict.untested);
 
 	result_add_oracles(json, machine_oracles(&target->machine));
+	result_add_fixed(json, &job->options->known);
 	json_object_set_new(json, "input", json_plain(name));
 	json_object_set_new(json, "calls", result_calls_json(scenario, verdict.report));
 	json_object_set_new(json, "versions", guest_versions_json(&target->machine.guest));
@@ -176,8 +193,10 @@ static void run_target(const struct job *job, struct target *target, json_t *tab
 			result_print_json(result);
 		}
 	}
-	if (!job->options->json && !*target->failure.text)
+	if (!job->options->json && !*target->failure.text) {
+		result_print_fixed(stdout, &job->options->known);
 		result_print_oracles(machine_oracles(&target->machine));
+	}
 	guest_stop(&target->machine.guest);
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/version.h"
+#include "triage/bugs/symptoms.h"
 
 json_t *result_oracles_json(const struct oracle_statuses *oracles)
 {
@@ -36,6 +37,7 @@ void result_print_oracles(struct oracle_statuses oracles)
 json_t *result_json(const struct findings *findings, const char *untested)
 {
 	const struct oracle_statuses none = oracles_without_guest();
+	auto_findings bugs = findings_by_bug(findings);
 	bool is_untested = *untested && !findings_count_new(findings);
 	const char *verdict = is_untested		   ? "untested" :
 			      findings_count_new(findings) ? "finding" :
@@ -43,7 +45,7 @@ json_t *result_json(const struct findings *findings, const char *untested)
 
 	return json_pack("{s:i, s:s, s:o*, s:o, s:o}", "format", JSON_FORMAT, "verdict", verdict,
 			 "reason", is_untested ? json_plain(untested) : NULL, "findings",
-			 findings_json(findings), "oracles", result_oracles_json(&none));
+			 findings_json(&bugs), "oracles", result_oracles_json(&none));
 }
 
 void result_print_json(const json_t *json)
@@ -60,12 +62,38 @@ FILE *result_stream(bool json)
 
 void result_print_findings(FILE *out, const struct findings *findings)
 {
-	for (size_t i = 0; i < findings->count; i++) {
+	auto_findings bugs = findings_by_bug(findings);
+
+	for (size_t i = 0; i < bugs.count; i++) {
 		auto_text text = { 0 };
 
-		finding_describe(&findings->at[i], &text);
+		finding_describe(&bugs.at[i], &text);
 		print_plain(out, "\n%s", text.data);
 	}
+}
+
+void result_add_fixed(json_t *json, const struct known *known)
+{
+	json_object_set_new(json, "fixed", presence_list(known, PRESENCE_FIXED));
+}
+
+void result_print_fixed(FILE *out, const struct known *known)
+{
+	json_auto_t *paths = presence_list(known, PRESENCE_FIXED);
+	const json_t *path;
+	size_t i;
+
+	json_array_foreach(paths, i, path)
+		print_plain(out, "fixed: %s does not give its finding on this stack\n",
+			    json_string_value(path));
+}
+
+void result_count_bugs(const struct findings *findings, struct text *out)
+{
+	auto_findings bugs = findings_by_bug(findings);
+
+	text_printf(out, "%zu new, %zu known", findings_count_new(&bugs),
+		    bugs.count - findings_count_new(&bugs));
 }
 
 enum exit_code result_exit_code(const struct findings *findings, const char *untested)

@@ -11,8 +11,7 @@
 #include "host/runner/machine.h"
 #include "host/runner/provenance.h"
 #include "scenario/capability.h"
-#include "triage/judge/known.h"
-#include "triage/store/store.h"
+#include "host/runner/stack.h"
 
 enum {
 	OPTION_FAULTS = FIRST_OWN_OPTION,
@@ -118,13 +117,11 @@ static int record(struct sweep *sweep, const struct finding *finding, bool confi
 		  const struct scenario *scenario, const char *log, struct error *error)
 {
 	struct sweep_command *command = (struct sweep_command *)sweep;
-	const char *work = command->options->work;
+	const struct catalog catalog = { command->options->work, sweep->known };
 
-	if (store_has(work, SHELF_FINDINGS, finding->id))
+	if (!confirmed && catalog_explains(&catalog, scenario, finding))
 		return 0;
-	if (confirmed)
-		store_remove(work, SHELF_UNCONFIRMED, finding->id);
-	return provenance_store_finding(&command->machine.guest, work,
+	return provenance_store_finding(&command->machine.guest, &catalog,
 					confirmed ? SHELF_FINDINGS : SHELF_UNCONFIRMED, finding,
 					scenario, log, error);
 }
@@ -193,9 +190,9 @@ static int summarise(struct sweep_command *command)
 	const struct options *options = command->options;
 	struct sweep *sweep = &command->sweep;
 	FILE *out = result_stream(options->json);
-	auto_text table = { 0 };
+	auto_text table = { 0 }, counts = { 0 };
 
-	known_mark(&options->known, &sweep->findings);
+	result_count_bugs(&sweep->findings, &counts);
 	sweep_print_table(sweep, &table);
 	print_plain(out, "%s", text_str(&table));
 	result_print_findings(out, &sweep->findings);
@@ -203,11 +200,9 @@ static int summarise(struct sweep_command *command)
 	print_plain(
 		out,
 		"\nsummary: %zu fault points, %zu swept, %zu repeated, %zu not reached; %zu runs in %.0f s\n"
-		"%zu new, %zu known and %zu unconfirmed findings in %s\n",
+		"%s and %zu unconfirmed findings in %s\n",
 		sweep->fault_points, sweep->row_count, sweep->repeated, sweep_count_missed(sweep),
-		sweep->iterations, seconds_since(command->start),
-		findings_count_new(&sweep->findings),
-		sweep->findings.count - findings_count_new(&sweep->findings),
+		sweep->iterations, seconds_since(command->start), counts.data,
 		count_unconfirmed(sweep), options->work);
 	if (*sweep->untested)
 		notice("%s", sweep->untested);
@@ -242,6 +237,10 @@ static int sweep_all(struct sweep_command *command, const struct scenario *scena
 	if (err)
 		return result_not_started(err, &error, options->json,
 					  machine_oracles(&command->machine));
+
+	struct machine_stack stack = machine_stack(&command->machine);
+
+	command->sweep.stack = &stack.stack;
 	command->sweep.runner = &command->machine.runner;
 	command->sweep.kinds = command->named_kinds ?: SWEEP_ALL_KINDS;
 	sweep_inputs(command, scenarios);
@@ -257,6 +256,7 @@ static int run(int argc, char **argv)
 	struct error error;
 
 	command.options = &options;
+	command.sweep.known = &options.known;
 	for (size_t i = 0; i < options.inputs.count; i++)
 		if (input_load(options.work, options.inputs.at[i], &scenarios[i], &error))
 			code = command_fail(EXIT_USAGE, &error);

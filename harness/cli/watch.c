@@ -7,7 +7,8 @@
 #include "cli/session_options.h"
 #include "host/runner/provenance.h"
 #include "scenario/print.h"
-#include "triage/judge/known.h"
+#include "host/runner/stack.h"
+#include "triage/bugs/identify.h"
 #include "triage/store/store.h"
 #include "watch/host/program.h"
 #include "watch/host/replay.h"
@@ -24,7 +25,7 @@ enum {
 struct watch_command {
 	/* This member must be first: keep_finding() casts it to the whole struct. */
 	struct program_sweep sweep;
-	const struct options *options;
+	struct options *options;
 	struct session_options session;
 	bool sweeps;
 	const char *record;
@@ -110,6 +111,22 @@ static void print_finding(const struct watch_command *watching, const struct fin
 	fflush(out);
 }
 
+/* A known bug's trigger is looked for among the recorded calls, and its scenario gets a guest. */
+static int recognise(struct watch_command *watching, struct finding *finding, struct error *error)
+{
+	struct known *known = &watching->options->known;
+	auto_names left_out = { 0 };
+	auto_scenario calls = recording_scenario(&watching->baseline.recording, &left_out);
+	auto_machine machine = { 0 };
+	int err = machine_prepare(&machine, &watching->options->guest, error);
+	struct machine_stack stack = machine_stack(&machine);
+
+	return err						?:
+		       bugs_prepare(known, &stack.stack, error) ?:
+		       bugs_recognise(known, &stack.stack, &(struct sighting){ .scenario = &calls },
+				      finding, error);
+}
+
 static void keep_finding(struct program_sweep *sweep, struct finding *finding,
 			 const struct watched_run *watched, const char *point)
 {
@@ -122,16 +139,17 @@ static void keep_finding(struct program_sweep *sweep, struct finding *finding,
 	struct error error;
 
 	json_object_set_new(finding->facts, "replay", json_string(command));
-	if (provenance_store_finding(&watching->watch.session.guest, options->work,
+	if (recognise(watching, finding, &error))
+		notice("%s", error.text);
+	if (provenance_store_finding(&watching->watch.session.guest,
+				     &(struct catalog){ options->work, &options->known },
 				     is_confirmed ? SHELF_FINDINGS : SHELF_UNCONFIRMED, finding,
 				     NULL, text_str(&watched->verdict.log), &error))
 		notice("%s", error.text);
 	watching->unconfirmed += !is_confirmed;
 	if (!is_confirmed)
 		return;
-	store_remove(options->work, SHELF_UNCONFIRMED, finding->id);
 	finding = findings_add_copy(&watching->findings, finding);
-	known_mark(&options->known, &watching->findings);
 	print_finding(watching, finding, text_str(&watched->verdict.log));
 }
 
@@ -257,7 +275,7 @@ static int watch_program(struct watch_command *watching)
 	sweep->errors = STDERR_FILENO;
 	baseline->run.flags = JOB_SCAN;
 	baseline->run.plan.list_points = watching->sweeps;
-	baseline->run.plan.record = watching->record != NULL;
+	baseline->run.plan.record = watching->record || options->known_path;
 	baseline->run.output = sweep->only ? 0 : sweep->output;
 	baseline->run.errors = sweep->only ? 0 : sweep->errors;
 	watching->watch.input.is_kept = watching->sweeps;

@@ -9,7 +9,7 @@
 #include "scenario/print.h"
 #include "triage/judge/judge.h"
 #include "triage/judge/kernel_report.h"
-#include "triage/judge/known.h"
+#include "triage/bugs/known.h"
 #include "triage/report/report.h"
 #include "watch/host/leaks.h"
 
@@ -89,7 +89,7 @@ static void read_finding(struct bytes bytes)
 		"case/coverage/unit.json",	 "case/list.txt"
 	};
 	auto_report_data loaded = { 0 };
-	auto_names known = { 0 };
+	auto_known known = { 0 };
 	auto_text out = { 0 };
 	struct error error;
 

@@ -113,19 +113,19 @@ static void shelve(const char *work, const char *kind, const char *title, enum t
 	struct error error;
 
 	finding_set_next_step(findings_add(&findings, kind, "library", title, title), step);
-	assert_int_equal(store_add(work,
-				   step == TRIAGE_CONFIRM ? SHELF_UNCONFIRMED : SHELF_FINDINGS,
-				   findings.at, NULL, "", &error),
+	assert_int_equal(catalog_add(&(struct catalog){ work, &(struct known){ .bug_count = 0 } },
+				     step == TRIAGE_CONFIRM ? SHELF_UNCONFIRMED : SHELF_FINDINGS,
+				     findings.at, NULL, "", &error),
 			 0);
 }
 
 static void cheap_triage_goes_first_and_known_findings_get_none(void **state)
 {
-	auto_names known = { 0 };
-	struct backlog backlog = { .work = *state, .known = &known };
+	auto_known known = { 0 };
+	struct backlog backlog = { .catalog = { *state, &known } };
 	auto_text order = { 0 };
 
-	names_add(&known, "k");
+	names_add(&known.lines, "k");
 	shelve(*state, "hang", "e", TRIAGE_MINIMIZE);
 	shelve(*state, "hang", "d", TRIAGE_CONFIRM);
 	shelve(*state, "leak", "c", TRIAGE_MINIMIZE);
@@ -134,11 +134,11 @@ static void cheap_triage_goes_first_and_known_findings_get_none(void **state)
 	shelve(*state, "leak", "k", TRIAGE_MINIMIZE);
 	shelve(*state, "leak", "z", TRIAGE_DONE);
 	for (size_t waiting = 1; waiting;) {
-		auto_chore chore = backlog_next(&backlog, &waiting);
+		auto_backlog_item item = backlog_next(&backlog, &waiting);
 
-		if (chore.finding) {
-			text_puts(&order, chore.finding->title);
-			names_add(&backlog.passed, chore.dir);
+		if (item.finding) {
+			text_puts(&order, item.finding->title);
+			names_add(&backlog.passed, item.dir);
 		}
 	}
 	assert_string_equal(order.data, "abcde");
@@ -157,7 +157,7 @@ static void a_kernel_report_counts_at_once_and_keeps_the_earlier_inputs(void **s
 
 	SET_TEXT(campaign.settings.work, "%s", (char *)*state);
 	assert_int_equal(scenario_parse("test", text, strlen(text), &input, &error), 0);
-	intake_open(&intake, &campaign, &guest);
+	intake_open(&intake, &campaign, &guest, &(struct known){ .bug_count = 0 });
 	for (int i = 0; i < EARLIER_INPUTS + 5; i++)
 		intake_remember(&intake, &input, &verdict);
 	findings_add(&verdict.findings, "kernel", "kernel", "WARNING", "WARNING");

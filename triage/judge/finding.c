@@ -49,6 +49,7 @@ struct finding *findings_add(struct findings *findings, const char *kind, const 
 
 	if (earlier)
 		return earlier;
+	SET_TEXT(finding.bug, "%s", finding.id);
 	SET_TEXT(finding.kind, "%s", kind);
 	SET_TEXT(finding.blame, "%s", blame);
 	SET_TEXT(finding.title, "%s", title);
@@ -66,23 +67,31 @@ struct finding *findings_add_copy(struct findings *findings, const struct findin
 	return copy;
 }
 
+static bool is_key(const char *text)
+{
+	return strspn(text, "0123456789abcdef") == FINDING_ID_LENGTH && !text[FINDING_ID_LENGTH];
+}
+
 int findings_add_json(struct findings *findings, json_t *json, const char *source,
 		      struct error *error)
 {
-	static const char *const own[] = { "format", "id",   "kind",  "blame",	     "title",
-					   "runs",   "hits", "known", "known_reason" };
-	const char *id = json_text(json, "id");
+	static const char *const own[] = { "format",	   "id",   "kind",     "blame",
+					   "title",	   "runs", "hits",     "known",
+					   "known_reason", "bug",  "listed_as" };
+	const char *id = json_text(json, "id"), *bug = json_text(json, "bug");
 
 	if (json_check_format(json, source, error))
 		return -EPROTO;
-	if (strspn(id, "0123456789abcdef") != FINDING_ID_LENGTH || id[FINDING_ID_LENGTH] ||
-	    !*json_text(json, "kind") || !*json_text(json, "blame") || !*json_text(json, "title"))
+	if (!is_key(id) || !*json_text(json, "kind") || !*json_text(json, "blame") ||
+	    !*json_text(json, "title"))
 		return error_set(error, -EINVAL, "%s lacks an id, a kind, a blame or a title",
 				 source);
 
 	struct finding *finding = APPEND(findings->at, findings->count);
 
 	SET_TEXT(finding->id, "%s", id);
+	SET_TEXT(finding->bug, "%s", is_key(bug) ? bug : id);
+	SET_TEXT(finding->listed_as, "%s", json_text(json, "listed_as"));
 	SET_TEXT(finding->kind, "%s", json_text(json, "kind"));
 	SET_TEXT(finding->blame, "%s", json_text(json, "blame"));
 	SET_TEXT(finding->title, "%s", json_text(json, "title"));
@@ -104,7 +113,8 @@ struct finding *findings_find(const struct findings *findings, const char *id)
 
 bool finding_is_called(const struct finding *finding, const char *name)
 {
-	return streq(finding->title, name) || !strncasecmp(finding->id, name, strlen(name));
+	return streq(finding->title, name) || !strncasecmp(finding->id, name, strlen(name)) ||
+	       !strncasecmp(finding->bug, name, strlen(name));
 }
 
 bool finding_is_slow(const struct finding *finding)
@@ -112,6 +122,16 @@ bool finding_is_slow(const struct finding *finding)
 	const json_t *leaked = json_array_get(json_object_get(finding->facts, "leaked"), 0);
 
 	return streq(finding->kind, "hang") || streq(json_text(leaked, "resource"), "kmem");
+}
+
+void finding_mark_unreplayed(struct finding *finding)
+{
+	json_object_set_new(finding->facts, "replays", json_false());
+}
+
+bool finding_is_unreplayed(const struct finding *finding)
+{
+	return json_is_false(json_object_get(finding->facts, "replays"));
 }
 
 size_t findings_count_new(const struct findings *findings)
@@ -137,12 +157,15 @@ json_t *finding_json(const struct finding *finding)
 				 finding->id, "kind", json_plain(finding->kind), "blame",
 				 json_plain(finding->blame), "title", json_plain(finding->title));
 
+	json_object_set_new(json, "bug", json_string(finding->bug));
+	if (*finding->listed_as)
+		json_object_set_new(json, "listed_as", json_plain(finding->listed_as));
 	json_object_update(json, finding->facts);
 	json_object_set_new(json, "runs", json_integer(finding->runs));
 	json_object_set_new(json, "hits", json_integer(finding->hits));
 	if (finding->known)
 		json_object_set_new(json, "known", json_true());
-	if (*finding->known_reason)
+	if (finding->known && *finding->known_reason)
 		json_object_set_new(json, "known_reason", json_plain(finding->known_reason));
 	return json;
 }
@@ -211,6 +234,25 @@ void finding_describe_evidence(const json_t *facts, struct text *out)
 	}
 }
 
+void finding_describe_bug(const struct finding *finding, struct text *out)
+{
+	const json_t *symptom;
+	size_t i;
+
+	text_printf(out, "  bug     %s", finding->bug);
+	if (*finding->listed_as)
+		text_printf(out, ", listed in docs/bugs.md as %s", finding->listed_as);
+	text_puts(out, "\n");
+	json_array_foreach(json_object_get(finding->facts, "symptoms"), i, symptom)
+		if (!streq(json_text(symptom, "id"), finding->id))
+			text_printf(out, "  also    %s  %s\n", json_text(symptom, "id"),
+				    json_text(symptom, "title"));
+	if (finding_is_unreplayed(finding))
+		text_puts(
+			out,
+			"  note    this report did not come back, and no input is known to show it\n");
+}
+
 void finding_describe(const struct finding *finding, struct text *out)
 {
 	text_printf(out, "%s  %s", finding->id, finding->title);
@@ -219,6 +261,7 @@ void finding_describe(const struct finding *finding, struct text *out)
 			    finding->known_reason);
 	text_printf(out, "\n  %s, blamed on the %s; seen in %u of %u runs\n", finding->kind,
 		    finding->blame, finding->hits, finding->runs);
+	finding_describe_bug(finding, out);
 	finding_describe_evidence(finding->facts, out);
 	if (*json_text(finding->facts, "replay"))
 		text_printf(out, "  replay  %s\n", json_text(finding->facts, "replay"));

@@ -1,4 +1,4 @@
-/* One bug, as it is shown and stored. */
+/* One symptom of a bug, as it is shown and stored. */
 #pragma once
 
 #include <jansson.h>
@@ -9,7 +9,12 @@
 #define FINDING_ID_LENGTH 16
 
 struct finding {
+	/* Names the symptom. */
 	char id[FINDING_ID_LENGTH + 1];
+	/* Names the cause. It equals the id until the cause has been traced. */
+	char bug[FINDING_ID_LENGTH + 1];
+	/* The bug's name in docs/bugs.md; empty if it has none. */
+	char listed_as[64];
 	/* As in the JSON: leak, crash, hang, kernel or contract; caller, library or kernel. */
 	char kind[16], blame[16];
 	char title[256];
@@ -39,10 +44,13 @@ struct finding *findings_add_copy(struct findings *findings, const struct findin
 int findings_add_json(struct findings *findings, json_t *json, const char *source,
 		      struct error *error);
 struct finding *findings_find(const struct findings *findings, const char *id);
-/* Whether @name is the finding's title, or the start of its id. */
+/* Whether @name is the finding's title, or the start of its id or of its bug's key. */
 bool finding_is_called(const struct finding *finding, const char *name);
 /* Whether each run that shows it takes many seconds: a deadline, or a scan of the kernel. */
 bool finding_is_slow(const struct finding *finding);
+/* Marks a kernel report whose scenario did not show it again. */
+void finding_mark_unreplayed(struct finding *finding);
+bool finding_is_unreplayed(const struct finding *finding);
 /* How many are not on the list of known findings. */
 size_t findings_count_new(const struct findings *findings);
 void findings_free(struct findings *findings);
@@ -51,6 +59,8 @@ json_t *finding_json(const struct finding *finding);
 json_t *findings_json(const struct findings *findings);
 /* Several lines for people. */
 void finding_describe(const struct finding *finding, struct text *out);
+/* The part of that which tells which bug it is, and its other symptoms. */
+void finding_describe_bug(const struct finding *finding, struct text *out);
 /* The part of that which tells what leaked, where it stopped and which faults fired. */
 void finding_describe_evidence(const json_t *facts, struct text *out);
 /* A JSON string of any bytes: what is not plain text is shown as \xNN. */

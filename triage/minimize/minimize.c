@@ -4,7 +4,6 @@
  */
 #include <errno.h>
 
-#include "triage/judge/known.h"
 #include "triage/minimize/search.h"
 
 #define MOST_FIRST_RUNS 20
@@ -24,12 +23,14 @@ void minimizer_free(struct minimizer *minimizer)
 	verdict_free(&minimizer->verdict);
 }
 
-static const struct finding *choose(const struct minimizer *minimizer, struct findings *findings)
+static const struct finding *choose(const struct minimizer *minimizer, const struct scenario *input,
+				    struct verdict *verdict)
 {
+	const struct findings *findings = &verdict->findings;
 	const char *wanted = minimizer->wanted;
 
-	if (minimizer->known)
-		known_mark(minimizer->known, findings);
+	for (size_t i = 0; minimizer->known && i < findings->count; i++)
+		known_recognise(minimizer->known, input, verdict->report, &findings->at[i]);
 	for (size_t i = 0; i < findings->count; i++) {
 		const struct finding *finding = &findings->at[i];
 
@@ -52,7 +53,7 @@ static unsigned int reproduce_finding(struct search *search, const struct scenar
 		 */
 		search_run(search, input, runs == 2 ? RUN_NEW_GUEST : 0);
 
-		const struct finding *finding = choose(minimizer, &search->latest.findings);
+		const struct finding *finding = choose(minimizer, input, &search->latest);
 
 		if (finding) {
 			SET_TEXT(minimizer->id, "%s", finding->id);

@@ -1,7 +1,7 @@
 /* Shrinks a scenario as long as it gives the same finding. It needs only a runner, not a guest. */
 #pragma once
 
-#include "base/file.h"
+#include "triage/bugs/known.h"
 #include "triage/judge/runner.h"
 
 /* The caller sets the first group of members, and leaves the rest zero. */
@@ -10,7 +10,7 @@ struct minimizer {
 	/* The finding to keep: its title, or the start of its id. NULL takes the first new one. */
 	const char *wanted;
 	/* Known findings, which are chosen only if there is no other. May be NULL. */
-	const struct names *known;
+	const struct known *known;
 	/* Called after each trial; returning false stops the search. May be NULL. */
 	bool (*carry_on)(struct minimizer *minimizer);
 

@@ -2,7 +2,8 @@
 
 #include <errno.h>
 
-#include "triage/judge/known.h"
+#include "triage/bugs/symptoms.h"
+#include "triage/store/backlog.h"
 #include "triage/store/coverage.h"
 
 #define LARGEST_FILE (4U << 20)
@@ -32,10 +33,19 @@ static void read_plain(const char *dir, const char *name, struct text *out)
 		text_puts(out, "\n");
 }
 
+/* A kernel report is stored at once, when an earlier input may still prove to be its cause. */
+static bool awaits_replay(const struct finding *finding)
+{
+	return streq(finding->kind, "kernel") && finding_next_step(finding) == TRIAGE_CONFIRM;
+}
+
 static void read_scenario(struct report_case *file)
 {
 	const json_t *facts = file->finding.facts, *minimal = json_object_get(facts, "minimal");
 
+	file->evidence = facts;
+	if (finding_is_unreplayed(&file->finding) || awaits_replay(&file->finding))
+		return;
 	read_plain(file->dir, FINDING_MINIMAL, &file->scenario);
 	if (file->scenario.length) {
 		file->scenario_name = FINDING_MINIMAL;
@@ -44,24 +54,26 @@ static void read_scenario(struct report_case *file)
 	}
 	read_plain(file->dir, FINDING_SCENARIO, &file->scenario);
 	file->scenario_name = file->scenario.length ? FINDING_SCENARIO : NULL;
-	file->evidence = facts;
 }
 
-int report_data_add(struct report_data *loaded, const char *dir, const struct names *known,
+int report_data_add(struct report_data *loaded, const char *dir, const struct known *known,
 		    struct error *error)
 {
 	auto_findings findings = { 0 };
-	int err = store_read(dir, &findings, error);
+	int err = catalog_read(known, dir, &findings, error);
 
 	if (err)
 		return err;
-	known_mark(known, &findings);
 
 	struct report_case *file = APPEND(loaded->cases, loaded->count);
 
 	file->finding = *findings.at;
 	json_incref(file->finding.facts);
 	file->dir = xstrdup(dir);
+	for (const struct report_case *other = loaded->cases; !file->name && other < file; other++)
+		if (streq(other->finding.id, file->finding.id))
+			file->name = store_second_name(&file->finding);
+	file->name = file->name ?: xstrdup(file->finding.id);
 	read_scenario(file);
 	read_plain(dir, FINDING_REPRODUCER, &file->reproducer);
 	read_plain(dir, FINDING_LOG, &file->log);
@@ -89,7 +101,39 @@ static int compare_cases(const void *a, const void *b)
 	return strcmp(first->title, second->title) ?: strcmp(left->dir, right->dir);
 }
 
-void report_data_load(struct report_data *loaded, const char *work, const struct names *known)
+static void case_free(struct report_case *file)
+{
+	json_decref(file->finding.facts);
+	free(file->dir);
+	free(file->name);
+	text_free(&file->scenario);
+	text_free(&file->reproducer);
+	text_free(&file->log);
+}
+
+/* Makes the last case a symptom of an earlier one, if that is of the same bug. */
+static void fold_last(struct report_data *loaded)
+{
+	struct report_case *last = &loaded->cases[loaded->count - 1];
+
+	for (struct report_case *file = loaded->cases; file < last; file++) {
+		if (!findings_share_bug(&file->finding, &last->finding))
+			continue;
+		if (finding_shows_more(&last->finding, &file->finding)) {
+			struct report_case better = *last;
+
+			*last = *file;
+			*file = better;
+		}
+		finding_add_symptoms(&file->finding, &last->finding);
+		loaded->known_count -= last->finding.known;
+		loaded->count--;
+		case_free(last);
+		return;
+	}
+}
+
+void report_data_load(struct report_data *loaded, const char *work, const struct known *known)
 {
 	auto_names ids = store_list(work, SHELF_FINDINGS);
 	struct error error;
@@ -99,8 +143,10 @@ void report_data_load(struct report_data *loaded, const char *work, const struct
 	for (size_t i = 0; i < ids.count; i++) {
 		auto_free char *dir = store_path(work, SHELF_FINDINGS, ids.at[i]);
 
-		if (!report_data_add(loaded, dir, known, &error))
+		if (!report_data_add(loaded, dir, known, &error)) {
+			fold_last(loaded);
 			continue;
+		}
 		notice("passing over a finding: %s", error.text);
 		names_add(&loaded->damaged, error.text);
 	}
@@ -113,13 +159,8 @@ void report_data_load(struct report_data *loaded, const char *work, const struct
 
 void report_data_free(struct report_data *loaded)
 {
-	for (struct report_case *file = loaded->cases; loaded->count; loaded->count--, file++) {
-		json_decref(file->finding.facts);
-		free(file->dir);
-		text_free(&file->scenario);
-		text_free(&file->reproducer);
-		text_free(&file->log);
-	}
+	while (loaded->count)
+		case_free(&loaded->cases[--loaded->count]);
 	free(TAKE(loaded->cases));
 	names_free(&loaded->damaged);
 	json_decref(TAKE(loaded->coverage));
@@ -256,6 +297,11 @@ void case_describe(const struct report_case *file, struct text *out)
 
 	text_printf(out, "%s, blamed on the %s; seen in %u of %u runs\n", finding->kind,
 		    finding->blame, finding->hits, finding->runs);
+	finding_describe_bug(finding, out);
+	if (awaits_replay(finding))
+		text_puts(
+			out,
+			"  note    this report has yet to be replayed, so its input is not certain\n");
 	finding_describe_evidence(file->evidence, out);
 	text_puts(out, "\nVersions: ");
 	case_versions(file, out);

@@ -1,14 +1,16 @@
 /* The findings, history and coverage of a work folder, loaded once for any report format. */
 #pragma once
 
+#include "triage/store/catalog.h"
 #include "triage/store/history.h"
-#include "triage/store/store.h"
 
 /* One finding with its files. */
 struct report_case {
 	struct finding finding;
 	char *dir;
-	/* FINDING_MINIMAL or FINDING_SCENARIO; NULL if there is neither, as for 'watch'. */
+	/* Its id, with its bug's key added if an earlier case has that id. */
+	char *name;
+	/* FINDING_MINIMAL or FINDING_SCENARIO; NULL if none shows the finding, as for 'watch'. */
 	const char *scenario_name;
 	/* The files, with control characters escaped. A missing file is empty. */
 	struct text scenario, reproducer, log;
@@ -30,10 +32,10 @@ struct report_data {
 
 #define auto_report_data AUTO(report_data_free) struct report_data
 
-/* Reads every finding. Those that cannot be read are also named on standard error. */
-void report_data_load(struct report_data *loaded, const char *work, const struct names *known);
+/* Reads one finding for each bug. Those that cannot be read are also named on standard error. */
+void report_data_load(struct report_data *loaded, const char *work, const struct known *known);
 /* Adds the finding in the folder @dir. */
-int report_data_add(struct report_data *loaded, const char *dir, const struct names *known,
+int report_data_add(struct report_data *loaded, const char *dir, const struct known *known,
 		    struct error *error);
 void report_data_free(struct report_data *loaded);
 

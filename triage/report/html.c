@@ -63,7 +63,7 @@ static void add_index(const struct report_data *loaded, struct text *out)
 		markup_printf(
 			out,
 			"<td><a href=\"#%s\">%s</a>%s<td>%s<td>%u/%u<td>%s<td><code>%s</code>\n",
-			finding->id, finding->title, finding->known ? " (known)" : "",
+			file->name, finding->title, finding->known ? " (known)" : "",
 			finding->blame, finding->hits, finding->runs,
 			starts_with(state.data, "verified") ? "verified" :
 			file->reproducer.length		    ? "unverified" :
@@ -173,11 +173,12 @@ static void add_case(const struct report_case *file, struct text *out)
 	const struct finding *finding = &file->finding;
 	auto_text evidence = { 0 };
 
-	markup_printf(out, "<section class=\"finding\" id=\"%s\"><h2>", finding->id);
+	markup_printf(out, "<section class=\"finding\" id=\"%s\"><h2>", file->name);
 	add_kind(finding, out);
 	markup_printf(out, " %s <a class=\"id\" href=\"#%s\">%s</a></h2>\n", finding->title,
-		      finding->id, finding->id);
+		      file->name, finding->id);
 	add_facts(file, out);
+	finding_describe_bug(finding, &evidence);
 	finding_describe_evidence(file->evidence, &evidence);
 	if (evidence.length)
 		markup_printf(out, "<h3>Evidence</h3><pre>%s</pre>\n", evidence.data);

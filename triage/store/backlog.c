@@ -1,8 +1,5 @@
 #include "triage/store/backlog.h"
 
-#include "triage/judge/known.h"
-#include "triage/store/store.h"
-
 static const char *const step_names[] = {
 	[TRIAGE_CONFIRM] = "confirm",
 	[TRIAGE_MINIMIZE] = "minimize",
@@ -50,59 +47,59 @@ bool finding_has_setup(const struct finding *finding, const json_t *setup)
 			  json_object_get(finding->facts, "options"));
 }
 
-void chore_free(struct chore *chore)
+void backlog_item_free(struct backlog_item *item)
 {
-	free(chore->dir);
-	findings_free(&chore->holder);
-	*chore = (struct chore){ 0 };
+	free(item->dir);
+	findings_free(&item->holder);
+	*item = (struct backlog_item){ 0 };
 }
 
-static bool is_waiting(const struct backlog *backlog, struct chore *chore)
+static bool is_waiting(const struct backlog *backlog, struct backlog_item *item)
 {
 	struct error ignored;
 
-	if (store_read(chore->dir, &chore->holder, &ignored))
+	if (catalog_read(backlog->catalog.known, item->dir, &item->holder, &ignored))
 		return false;
-	chore->finding = chore->holder.at;
-	known_mark(backlog->known, &chore->holder);
+	item->finding = item->holder.at;
 
-	enum triage_step step = finding_next_step(chore->finding);
+	enum triage_step step = finding_next_step(item->finding);
 
-	if (backlog->setup && !finding_has_setup(chore->finding, backlog->setup))
+	if (backlog->setup && !finding_has_setup(item->finding, backlog->setup))
 		return false;
-	return step == TRIAGE_CONFIRM || (step != TRIAGE_DONE && !chore->finding->known);
+	return step == TRIAGE_CONFIRM || (step != TRIAGE_DONE && !item->finding->known);
 }
 
-static size_t search_shelf(struct backlog *backlog, const char *shelf, struct chore *first)
+static size_t search_shelf(struct backlog *backlog, const char *shelf, struct backlog_item *first)
 {
-	auto_names ids = store_list(backlog->work, shelf);
+	auto_names ids = store_list(backlog->catalog.work, shelf);
 	size_t waiting = 0;
 
 	for (size_t i = 0; i < ids.count; i++) {
-		auto_chore chore = { .dir = store_path(backlog->work, shelf, ids.at[i]) };
+		auto_backlog_item item = { .dir = store_path(backlog->catalog.work, shelf,
+							     ids.at[i]) };
 
-		if (names_contain(&backlog->passed, chore.dir))
+		if (names_contain(&backlog->passed, item.dir))
 			continue;
-		if (!is_waiting(backlog, &chore)) {
+		if (!is_waiting(backlog, &item)) {
 			/* A candidate that failed gets another chance when it is met again. */
 			if (streq(shelf, SHELF_FINDINGS))
-				names_add(&backlog->passed, chore.dir);
+				names_add(&backlog->passed, item.dir);
 			continue;
 		}
 		waiting++;
 		if (!first->finding ||
-		    backlog_turn(backlog, chore.finding) < backlog_turn(backlog, first->finding)) {
-			chore_free(first);
-			*first = chore;
-			chore = (struct chore){ 0 };
+		    backlog_turn(backlog, item.finding) < backlog_turn(backlog, first->finding)) {
+			backlog_item_free(first);
+			*first = item;
+			item = (struct backlog_item){ 0 };
 		}
 	}
 	return waiting;
 }
 
-struct chore backlog_next(struct backlog *backlog, size_t *waiting)
+struct backlog_item backlog_next(struct backlog *backlog, size_t *waiting)
 {
-	struct chore first = { 0 };
+	struct backlog_item first = { 0 };
 	size_t count = search_shelf(backlog, SHELF_FINDINGS, &first);
 
 	count += search_shelf(backlog, SHELF_UNCONFIRMED, &first);
@@ -111,10 +108,15 @@ struct chore backlog_next(struct backlog *backlog, size_t *waiting)
 	return first;
 }
 
-bool backlog_has_candidates(const char *work)
+size_t backlog_count_untried(const struct catalog *catalog, const json_t *setup)
 {
-	struct backlog backlog = { .work = work, .known = &(struct names){ 0 } };
-	auto_chore first = { 0 };
+	auto_entries entries = catalog_list(catalog, SHELF_UNCONFIRMED, "", NULL);
+	const struct findings *all = &entries.findings;
+	size_t count = 0;
 
-	return search_shelf(&backlog, SHELF_UNCONFIRMED, &first);
+	/* One that merely resembles a known bug is not known until that bug has been tried. */
+	for (const struct finding *at = all->at; at < all->at + all->count; at++)
+		count += finding_next_step(at) == TRIAGE_CONFIRM && finding_has_setup(at, setup) &&
+			 !known_names(catalog->known, at);
+	return count;
 }

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "base/file.h"
-#include "triage/judge/finding.h"
+#include "triage/store/catalog.h"
 
 enum triage_step {
 	TRIAGE_DONE,
@@ -21,9 +20,8 @@ void finding_set_next_step(struct finding *finding, enum triage_step step);
 bool finding_has_setup(const struct finding *finding, const json_t *setup);
 
 struct backlog {
-	const char *work;
-	/* These are confirmed, and get no more time than that. */
-	const struct names *known;
+	/* Its known findings are confirmed, and get no more time than that. */
+	struct catalog catalog;
 	/* Findings of any other are left to a campaign that has it. NULL takes all. */
 	json_t *setup;
 	/* Set to put all confirming before the rest. */
@@ -35,16 +33,16 @@ struct backlog {
 /* Lower is sooner: what is cheap goes first, and a finding is finished before the next. */
 unsigned int backlog_turn(const struct backlog *backlog, const struct finding *finding);
 
-struct chore {
+struct backlog_item {
 	char *dir;
 	struct findings holder;
 	struct finding *finding;
 };
 
-#define auto_chore AUTO(chore_free) struct chore
+#define auto_backlog_item AUTO(backlog_item_free) struct backlog_item
 
-/* The chore whose turn it is; its finding is NULL if none waits. @waiting may be NULL. */
-struct chore backlog_next(struct backlog *backlog, size_t *waiting);
-/* Whether any candidate waits to be confirmed. */
-bool backlog_has_candidates(const char *work);
-void chore_free(struct chore *chore);
+/* The item whose turn it is; its finding is NULL if none waits. @waiting may be NULL. */
+struct backlog_item backlog_next(struct backlog *backlog, size_t *waiting);
+/* How many candidates that the list does not accept have yet to be tried on @setup. */
+size_t backlog_count_untried(const struct catalog *catalog, const json_t *setup);
+void backlog_item_free(struct backlog_item *item);

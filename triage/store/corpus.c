@@ -10,7 +10,7 @@ static void add_pending(struct corpus *corpus, const char *dir, const char *name
 	*APPEND(corpus->pending.at, corpus->pending.count) = path_join(dir, name);
 }
 
-static void add_seeds(struct corpus *corpus)
+void corpus_list_seeds(struct names *paths)
 {
 	struct error error;
 	auto_free char *dir = path_own_program("corpus", &error);
@@ -23,7 +23,7 @@ static void add_seeds(struct corpus *corpus)
 	dir_list(dir, &names);
 	for (size_t i = 0; i < names.count; i++)
 		if (ends_with(names.at[i], ".rxe"))
-			add_pending(corpus, dir, names.at[i]);
+			*APPEND(paths->at, paths->count) = path_join(dir, names.at[i]);
 }
 
 void corpus_open(struct corpus *corpus, const char *work, bool with_seeds)
@@ -31,7 +31,7 @@ void corpus_open(struct corpus *corpus, const char *work, bool with_seeds)
 	*corpus = (struct corpus){ .dir = xasprintf("%s/" CORPUS_DIR, work) };
 	corpus_rescan(corpus);
 	if (with_seeds)
-		add_seeds(corpus);
+		corpus_list_seeds(&corpus->pending);
 }
 
 void corpus_rescan(struct corpus *corpus)

@@ -18,6 +18,8 @@ struct corpus {
 	struct names own;
 };
 
+/* Adds the paths of the seeds. */
+void corpus_list_seeds(struct names *paths);
 void corpus_open(struct corpus *corpus, const char *work, bool with_seeds);
 /* Queues the inputs that other processes have added to the folder. */
 void corpus_rescan(struct corpus *corpus);

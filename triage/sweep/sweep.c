@@ -4,6 +4,8 @@
 #include <inttypes.h>
 
 #include "base/hash.h"
+#include "triage/bugs/cause.h"
+#include "triage/bugs/identify.h"
 #include "triage/judge/confirm.h"
 
 #define MOST_CONFIRMATIONS 3
@@ -32,12 +34,25 @@ static int run(struct runner *counted, const struct scenario *scenario, unsigned
 	return sweep->runner->run(sweep->runner, scenario, flags, verdict, error);
 }
 
-static bool is_worth_confirming(const struct sweep *sweep, const struct finding *finding)
+static bool is_worth_confirming(const struct sweep *sweep, const struct scenario *scenario,
+				const struct report *report, struct finding *finding)
 {
 	const struct finding *earlier = findings_find(&sweep->unconfirmed, finding->id);
 
-	return !findings_find(&sweep->findings, finding->id) &&
-	       (!earlier || earlier->runs < MOST_CONFIRMATIONS);
+	if (sweep->known)
+		known_recognise(sweep->known, scenario, report, finding);
+	for (size_t i = 0; i < sweep->findings.count; i++)
+		if (cause_explains(&sweep->findings.at[i], scenario, finding))
+			return false;
+	return !earlier || earlier->runs < MOST_CONFIRMATIONS;
+}
+
+static bool is_kept(const struct sweep *sweep, const struct finding *finding)
+{
+	for (size_t i = 0; i < sweep->findings.count; i++)
+		if (cause_is_same(&sweep->findings.at[i], finding))
+			return true;
+	return false;
 }
 
 static void note_unconfirmed(struct sweep *sweep, const struct finding *finding)
@@ -90,21 +105,47 @@ static int keep(struct input_sweep *state, const struct finding *finding,
 			     state->error);
 }
 
-static int confirm_candidate(struct input_sweep *state, const struct finding *candidate,
+static int identify(const struct input_sweep *state, const struct scenario *scenario,
+		    struct verdict *verdict)
+{
+	struct sweep *sweep = state->sweep;
+
+	if (!sweep->known || !verdict->findings.count)
+		return 0;
+	return bugs_identify(sweep->known, sweep->stack, scenario, verdict, state->error) ?:
+		       bugs_uncover(sweep->known, sweep->stack, scenario, verdict, state->error);
+}
+
+/* A kernel report is kept even so, and has to be compared with the known bugs. */
+static int keep_lone_sighting(struct input_sweep *state, struct finding *candidate,
+			      const struct scenario *scenario, const struct verdict *first)
+{
+	const struct sighting sighting = { .scenario = scenario, .report = first->report };
+	struct sweep *sweep = state->sweep;
+	int err = 0;
+
+	if (streq(candidate->kind, "kernel")) {
+		finding_mark_unreplayed(candidate);
+		if (sweep->known)
+			err = bugs_recognise(sweep->known, sweep->stack, &sighting, candidate,
+					     state->error);
+	}
+	return err || is_kept(sweep, candidate) ? err : keep(state, candidate, scenario, first);
+}
+
+static int confirm_candidate(struct input_sweep *state, struct finding *candidate,
 			     const struct scenario *scenario, const struct verdict *first)
 {
 	auto_verdict again = { 0 };
-	int err = confirm(&state->counted, scenario, candidate->id, &again, state->error);
+	int err = confirm(&state->counted, scenario, candidate->id, &again, state->error) ?:
+			  identify(state, scenario, &again);
 
 	if (!err && !findings_find(&again.findings, candidate->id))
-		err = keep(state, candidate, scenario, first);
+		err = keep_lone_sighting(state, candidate, scenario, first);
 	/* The confirming runs wait longer, so the bug may show under another title. */
-	for (size_t i = 0; !err && i < again.findings.count; i++) {
-		const struct finding *finding = &again.findings.at[i];
-
-		if (!findings_find(&state->sweep->findings, finding->id))
-			err = keep(state, finding, scenario, &again);
-	}
+	for (size_t i = 0; !err && i < again.findings.count; i++)
+		if (!is_kept(state->sweep, &again.findings.at[i]))
+			err = keep(state, &again.findings.at[i], scenario, &again);
 	return err;
 }
 
@@ -114,7 +155,8 @@ static int confirm_candidates(struct input_sweep *state, const struct scenario *
 	int err = 0;
 
 	for (size_t i = 0; !err && i < first->findings.count; i++)
-		if (is_worth_confirming(state->sweep, &first->findings.at[i]))
+		if (is_worth_confirming(state->sweep, scenario, first->report,
+					&first->findings.at[i]))
 			err = confirm_candidate(state, &first->findings.at[i], scenario, first);
 	return err;
 }

@@ -1,7 +1,7 @@
 /* Fails each fault point of a scenario in turn, once and sticky, each time in a fresh process. */
 #pragma once
 
-#include "triage/judge/runner.h"
+#include "triage/bugs/presence.h"
 #include "triage/judge/site.h"
 
 #define SWEEP_ALL_KINDS \
@@ -29,6 +29,9 @@ struct sweep_row {
 /* The caller sets the members above the results, and leaves the results zero. */
 struct sweep {
 	struct runner *runner;
+	/* For telling which bug a finding is. If they are NULL, only ids tell findings apart. */
+	struct known *known;
+	struct rdma_stack *stack;
 	/* A bit for each enum fault_kind to fail. */
 	uint32_t kinds;
 	/* Skip a site that an earlier call, in any input, has reached in the same state. */

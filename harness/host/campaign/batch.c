@@ -2,7 +2,7 @@
 
 #include "scenario/join.h"
 #include "scenario/parse.h"
-#include "triage/store/store.h"
+#include "triage/bugs/cause.h"
 
 /* Each check may take one part in this many of the time that the inputs take. */
 #define SCAN_SHARE 6
@@ -94,14 +94,34 @@ static int shows(struct batch *batch, size_t first, size_t end, const struct sce
 	return err ?: findings_find(&verdict.findings, id) != NULL;
 }
 
-static int narrow(struct batch *batch, const struct scenario *check, const struct verdict *verdict,
+/* The search is costly, so it is skipped if any one of the inputs has a stored finding's trigger.
+ */
+static bool is_explained(const struct batch *batch, const struct scenario *check,
+			 const struct finding *finding)
+{
+	const struct catalog *catalog = &batch->intake->catalog;
+	auto_entries stored = catalog_list(catalog, SHELF_FINDINGS, finding->id, NULL);
+
+	for (size_t i = 0; stored.findings.count && i < batch->count; i++) {
+		auto_scenario scenario = join(batch, i, i + 1, check);
+		struct finding sighting = *finding;
+
+		known_recognise(catalog->known, &scenario, NULL, &sighting);
+		for (size_t k = 0; k < stored.findings.count; k++)
+			if (cause_explains(&stored.findings.at[k], &scenario, &sighting))
+				return true;
+	}
+	return false;
+}
+
+static int narrow(struct batch *batch, const struct scenario *check, struct verdict *verdict,
 		  struct error *error)
 {
 	const struct campaign *campaign = batch->intake->campaign;
 	const char *id = verdict->findings.at->id;
 	size_t first = 0, end = batch->count;
 
-	if (store_has(campaign->settings.work, SHELF_FINDINGS, id))
+	if (is_explained(batch, check, verdict->findings.at))
 		return 0;
 	while (end - first > 1 && !campaign->stop) {
 		size_t middle = (first + end) / 2;

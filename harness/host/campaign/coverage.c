@@ -79,7 +79,7 @@ static int save(const struct campaign *campaign, const struct image *image, stru
 	return err;
 }
 
-int coverage_record(struct campaign *campaign, int lifeline, struct error *error)
+int coverage_recorder_run(struct campaign *campaign, int lifeline, struct error *error)
 {
 	struct guest_options options = campaign_guest_options(&campaign->settings);
 	AUTO(image_free) struct image image = { 0 };

@@ -7,4 +7,4 @@
  * Saves the coverage periodically, and a last time once the pipe @lifeline is closed. It is added
  * to a stored file for the same build of a unit, and replaces one for any other build.
  */
-int coverage_record(struct campaign *campaign, int lifeline, struct error *error);
+int coverage_recorder_run(struct campaign *campaign, int lifeline, struct error *error);

@@ -5,7 +5,7 @@
 
 #include "triage/store/store.h"
 
-#define MOST_FIGURES 20
+#define MOST_FIGURES 24
 
 struct figure {
 	/* In the JSON, and after "rxefuzz_" for Prometheus. NULL for not there. */
@@ -25,9 +25,14 @@ static size_t shelved(const struct campaign *campaign, const char *shelf)
 	return store_count(campaign->settings.work, shelf);
 }
 
+static double seconds_for_each_guest(const struct campaign *campaign, micros time)
+{
+	return (double)time / SECONDS(1) / MAX(campaign->settings.vms, 1);
+}
+
 static double waiting_seconds(const struct campaign *campaign)
 {
-	return (double)campaign->stats.waited / SECONDS(1) / MAX(campaign->settings.vms, 1);
+	return seconds_for_each_guest(campaign, campaign->stats.waited);
 }
 
 static double seconds_without_new_code(const struct campaign *campaign)
@@ -70,12 +75,15 @@ static void list_figures(const struct campaign *campaign, struct figure *figures
 		      "Differences that a fresh process did not show", stats->false_alarms),
 		COUNT("unconfirmed", "unconfirmed_findings", "Candidates that are not confirmed",
 		      shelved(campaign, SHELF_UNCONFIRMED)),
-		COUNT(NULL, "findings", "Findings in the work folder",
-		      shelved(campaign, SHELF_FINDINGS)),
+		COUNT(NULL, "findings", "Findings in the work folder", stats->findings),
+		COUNT("excused", "excused_total", "Objects that nobody could have released",
+		      stats->excused),
 		COUNT("vms", "guests", "Guests that are fuzzed in", campaign->settings.vms),
 		{ "waiting_seconds", "waiting_seconds_total",
 		  "Time on deadlines and settling, for each guest", waiting_seconds(campaign),
 		  false },
+		{ "known_seconds", "known_seconds_total", "Time on known bugs, for each guest",
+		  seconds_for_each_guest(campaign, stats->on_known_bugs), false },
 		{ "seconds_since_new_code", "new_code_age_seconds",
 		  "Time since an edge, function or block was first reached",
 		  seconds_without_new_code(campaign), false },
@@ -152,8 +160,7 @@ void figures_line(const struct campaign *campaign, struct text *out)
 	double seconds = campaign_seconds(campaign), iterations = (double)stats->iterations;
 
 	text_printf(out, "%s  iterations %.0f (%.0f/s)  findings %zu", span_of(seconds).text,
-		    iterations, percent(iterations, seconds) / 100,
-		    shelved(campaign, SHELF_FINDINGS));
+		    iterations, percent(iterations, seconds) / 100, (size_t)stats->findings);
 	text_printf(out, "  connected %.0f%%  faulted %.0f%%",
 		    percent((double)stats->connected, iterations),
 		    percent((double)stats->faulted, iterations));
@@ -168,7 +175,7 @@ void figures_screen(const struct campaign *campaign, double speed, size_t new_fi
 	const struct campaign_settings *settings = &campaign->settings;
 	const struct campaign_stats *stats = &campaign->stats;
 	double seconds = campaign_seconds(campaign), iterations = (double)stats->iterations;
-	size_t findings = shelved(campaign, SHELF_FINDINGS);
+	size_t findings = stats->findings;
 
 	text_printf(out, "time        %s with %s in %u guest%s; %" PRIu64 " restarts",
 		    span_of(seconds).text, settings->engine == ENGINE_AFL ? "AFL++" : "libFuzzer",

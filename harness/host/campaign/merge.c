@@ -17,7 +17,8 @@
 
 /* Stored seals depend on each file's index, so a new file goes at the end. */
 static const char *const finding_files[] = { FINDING_FILE,    FINDING_SCENARIO,	  FINDING_LOG,
-					     FINDING_MINIMAL, FINDING_REPRODUCER, FINDING_EARLIER };
+					     FINDING_MINIMAL, FINDING_REPRODUCER, FINDING_EARLIER,
+					     FINDING_INPUTS };
 
 #define FILE_COUNT ARRAY_SIZE(finding_files)
 
@@ -38,6 +39,8 @@ struct progress {
 	/* How many of minimizing and exporting are finished. */
 	int finished_steps;
 	bool confirmed;
+	/* Of a readable copy. It equals the id if the cause has not been traced. */
+	char bug[FINDING_ID_LENGTH + 1];
 };
 
 /* The same subfolder on both sides of the merge. */
@@ -206,17 +209,21 @@ static struct progress progress_of(const struct folder *finding, const char *id)
 	if (json && json_check_format(json, FINDING_FILE, &ignored) == -EPROTO)
 		return (struct progress){ .state = COPY_OF_LATER_RELEASE };
 	if (!json || findings_add_json(&findings, json, FINDING_FILE, &ignored) ||
-	    !streq(findings.at->id, id))
+	    !starts_with(id, findings.at->id))
 		return (struct progress){ .state = COPY_MISSING_OR_DAMAGED };
 
 	const json_t *facts = findings.at->facts;
 	bool minimized =
 		json_is_true(json_object_get(json_object_get(facts, "minimal"), "complete"));
 	bool exported = json_object_get(facts, "reproducer");
+	struct progress progress = { .state = COPY_READABLE,
+				     .finished_steps = minimized + exported,
+				     .confirmed =
+					     finding_next_step(findings.at) != TRIAGE_CONFIRM &&
+					     !finding_is_unreplayed(findings.at) };
 
-	return (struct progress){ .state = COPY_READABLE,
-				  .finished_steps = minimized + exported,
-				  .confirmed = finding_next_step(findings.at) != TRIAGE_CONFIRM };
+	SET_TEXT(progress.bug, "%s", findings.at->bug);
+	return progress;
 }
 
 static bool is_further(struct progress a, struct progress b)
@@ -298,20 +305,41 @@ static int replace_finding(const struct merge *merge, const struct folder *findi
 	return err == -ENOTEMPTY || err == -EEXIST ? 0 : err;
 }
 
+/* Two machines may have given one id's folder to different bugs. Neither may replace the other. */
+static char *name_in(const struct folder *findings, const char *name,
+		     const struct progress *offered)
+{
+	struct finding named = { 0 };
+	auto_folder first = NO_FOLDER;
+
+	SET_TEXT(named.id, "%.*s", FINDING_ID_LENGTH, name);
+	SET_TEXT(named.bug, "%s", offered->bug);
+	folder_enter(findings, named.id, &first);
+
+	struct progress held = progress_of(&first, named.id);
+	bool are_traced = !streq(held.bug, named.id) && !streq(named.bug, named.id);
+
+	if (held.state != COPY_READABLE || offered->state != COPY_READABLE)
+		return xstrdup(name);
+	if (streq(held.bug, named.bug))
+		return xstrdup(named.id);
+	return are_traced ? store_second_name(&named) : xstrdup(name);
+}
+
 static int merge_finding(const struct merge *merge, const struct sides *findings, const char *id,
 			 struct error *error)
 {
 	AUTO(sides_close) struct sides copy = { NO_FOLDER, NO_FOLDER };
 	AUTO(contents_free) struct contents contents = { 0 };
 
-	if (is_blocked(merge, SHELF_FINDINGS, id) ||
-	    folder_enter(&findings->from, id, &copy.from) ||
-	    folder_enter(&findings->to, id, &copy.to) == -EINVAL)
+	if (is_blocked(merge, SHELF_FINDINGS, id) || folder_enter(&findings->from, id, &copy.from))
 		return 0;
 
 	struct progress offered = progress_of(&copy.from, id);
+	auto_free char *name = name_in(&findings->to, id, &offered);
 
-	if (offered.state == COPY_OF_LATER_RELEASE)
+	if (offered.state == COPY_OF_LATER_RELEASE || is_blocked(merge, SHELF_FINDINGS, name) ||
+	    folder_enter(&findings->to, name, &copy.to) == -EINVAL)
 		return 0;
 	if (merge->from_mirror &&
 	    !(read_contents(&copy.from, &contents) && keep_sealed_files(&copy.from, &contents))) {
@@ -319,14 +347,14 @@ static int merge_finding(const struct merge *merge, const struct sides *findings
 		dir_remove_at(findings->from.fd, id);
 		return 0;
 	}
-	if (!is_further(offered, progress_of(&copy.to, id)) || has_special_file(&copy.to) ||
+	if (!is_further(offered, progress_of(&copy.to, name)) || has_special_file(&copy.to) ||
 	    (!merge->from_mirror && !read_contents(&copy.from, &contents)))
 		return 0;
 	/* Triage locks a finding while it works on it. The next merge will see the result. */
 	if (copy.to.fd >= 0 && flock(copy.to.fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
 		return 0;
 	merge->count->findings++;
-	return replace_finding(merge, &findings->to, id, &copy.to, &contents, error);
+	return replace_finding(merge, &findings->to, name, &copy.to, &contents, error);
 }
 
 static int merge_findings(const struct merge *merge, const struct sides *findings,
@@ -336,7 +364,7 @@ static int merge_findings(const struct merge *merge, const struct sides *finding
 	int err = 0;
 
 	for (size_t i = 0; !err && i < ids.count; i++)
-		if (is_named_by_hash(ids.at[i], ""))
+		if (store_is_name(ids.at[i]))
 			err = merge_finding(merge, findings, ids.at[i], error);
 	return err;
 }

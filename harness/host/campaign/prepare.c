@@ -5,12 +5,15 @@
 
 #include "base/process.h"
 #include "host/campaign/capacity.h"
+#include "host/campaign/damaged.h"
 #include "host/campaign/launch.h"
 #include "host/campaign/proof.h"
 #include "host/campaign/remote.h"
+#include "host/campaign/seeds.h"
+#include "host/runner/provenance.h"
+#include "host/runner/stack.h"
 #include "triage/store/corpus.h"
 #include "triage/store/coverage.h"
-#include "triage/store/store.h"
 
 static int check_writable(const char *path, struct error *error)
 {
@@ -49,15 +52,25 @@ static int check_programs(const struct campaign_settings *settings, struct error
 /* So that a campaign that resumes does not sit out each of them again. */
 static void recall_hangs(struct campaign *campaign)
 {
-	auto_findings findings = { 0 };
+	const struct catalog catalog = { campaign->settings.work,
+					 &(struct known){ .bug_count = 0 } };
+	auto_entries stored = catalog_list(&catalog, SHELF_FINDINGS, "", NULL);
+	const struct findings findings = stored.findings;
 
-	store_read_all(campaign->settings.work, SHELF_FINDINGS, &findings);
 	for (size_t i = 0; i < findings.count; i++) {
 		int op = op_find(json_text(json_object_get(findings.at[i].facts, "at"), "op"));
 
 		if (op >= 0 && streq(findings.at[i].kind, "hang"))
 			campaign->hanging.has[op % MOST_OPS] = true;
 	}
+}
+
+static void note_stack(struct campaign *campaign, struct machine *machine)
+{
+	json_auto_t *setup = guest_setup_json(&machine->guest);
+
+	json_dumpb(setup, campaign->setup, sizeof(campaign->setup) - 1, 0);
+	campaign->stack_key = machine_stack(machine).stack.key;
 }
 
 int campaign_prepare(struct campaign *campaign, struct error *error)
@@ -85,5 +98,8 @@ int campaign_prepare(struct campaign *campaign, struct error *error)
 			    MOST_WORKERS);
 	err = proofs_run_quick(&machine, error);
 	campaign->oracles = machine.oracles;
-	return err;
+	note_stack(campaign, &machine);
+	return err					      ?:
+		       seeds_check(campaign, &machine, error) ?:
+		       damaged_recover(campaign, &machine, error);
 }

@@ -4,7 +4,8 @@
 #include "host/state/campaign.h"
 
 /*
- * Makes the work folder, settles the number of guests, and shows that a guest can be had and
- * that its oracles work. -EINVAL if an option is at fault.
+ * Makes the work folder, settles the number of guests, shows that a guest can be had and that
+ * its oracles and the seeds work, and sets damaged findings aside.
+ * -EINVAL if an option is at fault.
  */
 int campaign_prepare(struct campaign *campaign, struct error *error);

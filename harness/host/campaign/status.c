@@ -5,29 +5,21 @@
 #include <unistd.h>
 
 #include "host/campaign/figures.h"
-#include "triage/judge/known.h"
-#include "triage/store/store.h"
 
 #define PLAIN_LINE_EVERY SECONDS(10)
 #define METRICS_EVERY SECONDS(5)
 #define NEVER INT64_MAX
 
-static size_t count_new(const struct status *status)
+static void count_bugs(struct status *status)
 {
-	auto_findings findings = { 0 };
-	struct error ignored;
+	const struct catalog catalog = { status->campaign->settings.work, &status->known };
+	auto_findings bugs = catalog_bugs(&catalog, NULL);
 
-	for (size_t i = 0; i < status->announced.count; i++) {
-		auto_free char *dir = store_path(status->campaign->settings.work, SHELF_FINDINGS,
-						 status->announced.at[i]);
-
-		store_read(dir, &findings, &ignored);
-	}
-	known_mark(&status->known, &findings);
-	return findings_count_new(&findings);
+	status->campaign->stats.findings = bugs.count;
+	status->all_new_findings = findings_count_new(&bugs);
 }
 
-struct status status_open(const struct campaign *campaign)
+struct status status_open(struct campaign *campaign)
 {
 	const struct campaign_settings *settings = &campaign->settings;
 	struct status status = {
@@ -39,7 +31,7 @@ struct status status_open(const struct campaign *campaign)
 
 	if (known_load(setting_or_null(settings->known), &status.known, &error))
 		notice("%s", error.text);
-	status.earlier_findings = count_new(&status);
+	count_bugs(&status);
 
 	int err = history_load(settings->work, &status.history, &error);
 
@@ -70,10 +62,10 @@ static void announce_findings(struct status *status)
 		struct error ignored;
 
 		if (names_contain(&status->announced, ids.at[i]) ||
-		    store_read(dir, &found, &ignored))
+		    catalog_read(&status->known, dir, &found, &ignored))
 			continue;
 		names_add(&status->announced, ids.at[i]);
-		known_mark(&status->known, &found);
+		count_bugs(status);
 		status->new_findings += !found.at->known;
 		status_interrupt(status);
 		status->next_line = 0;
@@ -90,7 +82,7 @@ static int record_sample(struct status *status, struct error *error)
 		.iterations = status->before.iterations + (double)campaign->stats.iterations,
 		.features = (double)campaign->stats.features,
 		.corpus = (double)campaign->stats.corpus,
-		.findings = (double)store_count(campaign->settings.work, SHELF_FINDINGS),
+		.findings = (double)campaign->stats.findings,
 	};
 	/* Ever further apart, so that a long history is thinned evenly. */
 	micros gap = MAX(SECONDS(2), (micros)(sample.seconds * SECONDS(2) / MOST_SAMPLES));
@@ -111,24 +103,30 @@ static int write_metrics(struct status *status, struct error *error)
 			(double)MAX(span, 1);
 	status->metered = clock_now();
 	status->metered_iterations = iterations;
-	figures_metrics(campaign, status->speed, status->earlier_findings + status->new_findings,
-			&text);
+	figures_metrics(campaign, status->speed, status->all_new_findings, &text);
 	return file_write(campaign->settings.metrics, text.data, text.length, error);
 }
 
 /* The findings that wait for triage, and what comes first. Adds nothing if none does. */
 static void describe_backlog(const struct status *status, struct text *out)
 {
-	struct backlog backlog = { .work = status->campaign->settings.work,
-				   .known = &status->known };
+	struct backlog backlog = { .catalog = { status->campaign->settings.work, &status->known } };
 	size_t waiting;
-	auto_chore chore = backlog_next(&backlog, &waiting);
+	auto_backlog_item item = backlog_next(&backlog, &waiting);
 
-	if (chore.finding)
+	if (item.finding)
 		text_printf(out, "%zu finding%s left to triage; next: %s %s", waiting,
-			    waiting == 1 ? "" : "s", json_text(chore.finding->facts, "pending"),
-			    chore.finding->id);
+			    waiting == 1 ? "" : "s", json_text(item.finding->facts, "pending"),
+			    item.finding->id);
 	names_free(&backlog.passed);
+}
+
+bool status_has_backlog(const struct status *status)
+{
+	auto_text backlog = { 0 };
+
+	describe_backlog(status, &backlog);
+	return backlog.length;
 }
 
 /* Lines are cut to fit, because one that wrapped or scrolled away could not be redrawn. */
@@ -156,8 +154,7 @@ static void show(struct status *status)
 	if (campaign->stats.ended)
 		describe_backlog(status, &text);
 	else if (status->on_terminal)
-		figures_screen(campaign, status->speed,
-			       status->earlier_findings + status->new_findings, &text);
+		figures_screen(campaign, status->speed, status->all_new_findings, &text);
 	else
 		figures_line(campaign, &text);
 	if (!text.length)
@@ -195,6 +192,7 @@ void status_close(struct status *status)
 	struct error ignored;
 
 	announce_findings(status);
+	count_bugs(status);
 	status_interrupt(status);
 	if (status->campaign->stats.started && status->next_sample != NEVER)
 		record_sample(status, &ignored);
@@ -204,5 +202,5 @@ void status_close(struct status *status)
 	if (left.length)
 		notice("%s; 'rxefuzz fuzz' carries on from there", left.data);
 	names_free(&status->announced);
-	names_free(&status->known);
+	known_free(&status->known);
 }

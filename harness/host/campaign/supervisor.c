@@ -12,6 +12,7 @@
 #include "base/process.h"
 #include "host/campaign/child_output.h"
 #include "host/campaign/coverage.h"
+#include "host/campaign/health.h"
 #include "host/campaign/launch.h"
 #include "host/campaign/status.h"
 #include "host/campaign/syncer.h"
@@ -28,7 +29,7 @@
 #define QUICK_DEATH SECONDS(10)
 
 /* A process that works beside the workers, so that it never holds them up. */
-struct aide {
+struct helper {
 	const char *name;
 	int (*run)(struct campaign *campaign, int lifeline, struct error *error);
 	pid_t pid;
@@ -43,7 +44,7 @@ enum {
 	TRIAGER,
 	SYNCER,
 	RECORDER,
-	AIDES
+	HELPERS
 };
 
 struct supervisor {
@@ -53,9 +54,9 @@ struct supervisor {
 	pid_t workers[MOST_WORKERS];
 	unsigned int starts, fruitless_starts;
 	uint64_t iterations_at_death;
-	struct aide aides[AIDES];
-	/* When the workers are killed, and when the last aides are; 0 until that is known. */
-	micros workers_end, aides_end;
+	struct helper helpers[HELPERS];
+	/* When the workers are killed, and when the last helpers are; 0 until that is known. */
+	micros workers_end, helpers_end;
 	unsigned int signals_received;
 };
 
@@ -69,21 +70,21 @@ static int start_worker(struct supervisor *supervisor, size_t slot, struct error
 	return MIN(pid, 0);
 }
 
-static int start_aide(struct supervisor *supervisor, struct aide *aide, struct error *error)
+static int start_helper(struct supervisor *supervisor, struct helper *helper, struct error *error)
 {
 	pid_t parent = getpid(), pid = fork();
 
-	aide->pid = MAX(pid, 0);
+	helper->pid = MAX(pid, 0);
 	if (pid)
-		return pid < 0 ? error_file(error, -errno, "start", aide->name) : 0;
+		return pid < 0 ? error_file(error, -errno, "start", helper->name) : 0;
 	/* As for any child of ours: it dies with us, and Ctrl-C reaches only us. */
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent || setpgid(0, 0) ||
 	    dup2(supervisor->output.pipe[1], STDOUT_FILENO) < 0 ||
 	    dup2(supervisor->output.pipe[1], STDERR_FILENO) < 0)
 		_exit(1);
-	for (size_t i = 0; i < AIDES; i++)
-		close_indirect(&supervisor->aides[i].lifeline[1]);
-	if (aide->run(supervisor->campaign, aide->lifeline[0], error))
+	for (size_t i = 0; i < HELPERS; i++)
+		close_indirect(&supervisor->helpers[i].lifeline[1]);
+	if (helper->run(supervisor->campaign, helper->lifeline[0], error))
 		campaign_fail(supervisor->campaign, error);
 	_exit(0);
 }
@@ -98,7 +99,7 @@ static int replace_worker(struct supervisor *supervisor, size_t slot, struct err
 	supervisor->iterations_at_death = stats->iterations;
 	if (supervisor->fruitless_starts >=
 	    MOST_FRUITLESS_STARTS * supervisor->campaign->settings.vms)
-		return error_set(error, -ECHILD, "the engine keeps dying; its last words:\n%s",
+		return error_set(error, -ECHILD, "the engine keeps dying; its last output:\n%s",
 				 text_str(&supervisor->output.tail));
 	stats->restarts++;
 	return start_worker(supervisor, slot, error);
@@ -122,31 +123,31 @@ static int tend_workers(struct supervisor *supervisor, struct error *error)
 		running += *pid != 0;
 	}
 	if (!running) {
-		close_indirect(&supervisor->aides[TRIAGER].lifeline[1]);
-		close_indirect(&supervisor->aides[RECORDER].lifeline[1]);
+		close_indirect(&supervisor->helpers[TRIAGER].lifeline[1]);
+		close_indirect(&supervisor->helpers[RECORDER].lifeline[1]);
 	}
 	return err ?: running;
 }
 
-static int tend_aide(struct supervisor *supervisor, struct aide *aide, int wait_status,
-		     struct error *error)
+static int tend_helper(struct supervisor *supervisor, struct helper *helper, int wait_status,
+		       struct error *error)
 {
-	aide->pid = 0;
+	helper->pid = 0;
 	if (!wait_status)
 		return 0;
-	aide->deaths = deadline_passed(aide->last_death + QUICK_DEATH) ? 1 : aide->deaths + 1;
-	aide->last_death = clock_now();
-	if (aide->deaths >= MOST_FRUITLESS_STARTS)
-		return error_set(error, -ECHILD, "%s keeps dying; its last words:\n%s", aide->name,
-				 text_str(&supervisor->output.tail));
-	return start_aide(supervisor, aide, error);
+	helper->deaths = deadline_passed(helper->last_death + QUICK_DEATH) ? 1 : helper->deaths + 1;
+	helper->last_death = clock_now();
+	if (helper->deaths >= MOST_FRUITLESS_STARTS)
+		return error_set(error, -ECHILD, "%s keeps dying; its last output:\n%s",
+				 helper->name, text_str(&supervisor->output.tail));
+	return start_helper(supervisor, helper, error);
 }
 
-static void end_aide(struct aide *aide)
+static void end_helper(struct helper *helper)
 {
-	if (aide->pid)
-		process_kill(aide->pid);
-	aide->pid = 0;
+	if (helper->pid)
+		process_kill(helper->pid);
+	helper->pid = 0;
 }
 
 /* Also reaps what a child that died has left to us. */
@@ -155,10 +156,10 @@ static int reap(struct supervisor *supervisor, struct error *error)
 	int wait_status, err = 0;
 
 	for (pid_t pid; !err && (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;) {
-		for (size_t i = 0; i < AIDES; i++)
-			if (pid == supervisor->aides[i].pid)
-				err = tend_aide(supervisor, &supervisor->aides[i], wait_status,
-						error);
+		for (size_t i = 0; i < HELPERS; i++)
+			if (pid == supervisor->helpers[i].pid)
+				err = tend_helper(supervisor, &supervisor->helpers[i], wait_status,
+						  error);
 		for (size_t slot = 0; slot < supervisor->campaign->settings.vms; slot++)
 			if (pid == supervisor->workers[slot])
 				supervisor->workers[slot] = 0;
@@ -183,34 +184,34 @@ static bool is_over(const struct campaign *campaign, const struct status *status
 	       (campaign->settings.until_finding && status->new_findings);
 }
 
-static bool triage_goes_on(const struct supervisor *supervisor)
+static bool triage_goes_on(const struct supervisor *supervisor, const struct status *status)
 {
 	const struct campaign *campaign = supervisor->campaign;
 
-	if (!supervisor->aides[TRIAGER].pid || supervisor->signals_received ||
-	    *campaign->failure.text)
+	if (!supervisor->helpers[TRIAGER].pid || supervisor->signals_received ||
+	    *campaign->failure.text || (campaign->is_surveying && !status_has_backlog(status)))
 		return false;
 	/* The verdict hangs on a candidate, so that gets the longest grace. */
 	return !deadline_passed(campaign->stats.ended + triager_grace(&campaign->settings)) ||
 	       (!deadline_passed(campaign->stats.ended + LONGEST_GRACE) &&
-		backlog_has_candidates(campaign->settings.work));
+		health_count_untried(campaign, &status->known));
 }
 
 /* Once the workers are gone. The last merge comes after the triage, to carry its results. */
-static bool has_closed(struct supervisor *supervisor)
+static bool has_closed(struct supervisor *supervisor, const struct status *status)
 {
-	struct aide *aides = supervisor->aides;
+	struct helper *helpers = supervisor->helpers;
 
-	if (triage_goes_on(supervisor))
+	if (triage_goes_on(supervisor, status))
 		return false;
-	end_aide(&aides[TRIAGER]);
-	close_indirect(&aides[SYNCER].lifeline[1]);
-	supervisor->aides_end =
-		MIN(supervisor->aides_end ?: INT64_MAX,
+	end_helper(&helpers[TRIAGER]);
+	close_indirect(&helpers[SYNCER].lifeline[1]);
+	supervisor->helpers_end =
+		MIN(supervisor->helpers_end ?: INT64_MAX,
 		    deadline_in(supervisor->signals_received ? CLOSING_TIME_AFTER_SIGNAL :
 							       CLOSING_TIME));
-	return (!aides[SYNCER].pid && !aides[RECORDER].pid) || supervisor->signals_received > 1 ||
-	       deadline_passed(supervisor->aides_end);
+	return (!helpers[SYNCER].pid && !helpers[RECORDER].pid) ||
+	       supervisor->signals_received > 1 || deadline_passed(supervisor->helpers_end);
 }
 
 static int watch(struct supervisor *supervisor, struct status *status, struct error *error)
@@ -236,7 +237,7 @@ static int watch(struct supervisor *supervisor, struct status *status, struct er
 
 		int running = reap(supervisor, error) ?: tend_workers(supervisor, error);
 
-		if (running < 0 || (!running && has_closed(supervisor)))
+		if (running < 0 || (!running && has_closed(supervisor, status)))
 			return MIN(running, 0);
 	}
 }
@@ -249,10 +250,10 @@ static void end_children(struct supervisor *supervisor)
 	for (size_t slot = 0; slot < supervisor->campaign->settings.vms; slot++)
 		if (supervisor->workers[slot])
 			process_kill(supervisor->workers[slot]);
-	for (size_t i = 0; i < AIDES; i++) {
-		end_aide(&supervisor->aides[i]);
-		close_indirect(&supervisor->aides[i].lifeline[0]);
-		close_indirect(&supervisor->aides[i].lifeline[1]);
+	for (size_t i = 0; i < HELPERS; i++) {
+		end_helper(&supervisor->helpers[i]);
+		close_indirect(&supervisor->helpers[i].lifeline[0]);
+		close_indirect(&supervisor->helpers[i].lifeline[1]);
 	}
 
 	sigset_t child;
@@ -284,13 +285,13 @@ static int start_all(struct supervisor *supervisor, struct error *error)
 {
 	int err = 0;
 
-	for (size_t i = 0; i < AIDES; i++)
-		if (pipe2(supervisor->aides[i].lifeline, O_CLOEXEC))
-			return error_file(error, -errno, "start", supervisor->aides[i].name);
+	for (size_t i = 0; i < HELPERS; i++)
+		if (pipe2(supervisor->helpers[i].lifeline, O_CLOEXEC))
+			return error_file(error, -errno, "start", supervisor->helpers[i].name);
 	for (size_t slot = 0; !err && slot < supervisor->campaign->settings.vms; slot++)
 		err = start_worker(supervisor, slot, error);
-	for (size_t i = 0; !err && i < AIDES; i++)
-		err = start_aide(supervisor, &supervisor->aides[i], error);
+	for (size_t i = 0; !err && i < HELPERS; i++)
+		err = start_helper(supervisor, &supervisor->helpers[i], error);
 	return err;
 }
 
@@ -301,10 +302,10 @@ int supervisor_run(struct campaign *campaign, int fd, struct error *error)
 		.campaign = campaign,
 		.campaign_fd = fd,
 		.signals = signals,
-		.aides = {
+		.helpers = {
 			[TRIAGER] = { "the triage", triager_run, .lifeline = { -1, -1 } },
 			[SYNCER] = { "the merging", syncer_run, .lifeline = { -1, -1 } },
-			[RECORDER] = { "the coverage recorder", coverage_record, .lifeline = { -1, -1 } },
+			[RECORDER] = { "the coverage recorder", coverage_recorder_run, .lifeline = { -1, -1 } },
 		},
 	};
 
@@ -316,7 +317,7 @@ int supervisor_run(struct campaign *campaign, int fd, struct error *error)
 	int err = start_all(&supervisor, error) ?: watch(&supervisor, &status, error);
 
 	begin_to_stop(&supervisor, 0);
-	if (supervisor.aides[SYNCER].pid && *campaign->settings.remote)
+	if (supervisor.helpers[SYNCER].pid && *campaign->settings.remote)
 		notice("the last merge was cut short; 'rxefuzz sync' makes up for it");
 	end_children(&supervisor);
 	child_output_relay(&supervisor.output, &status);

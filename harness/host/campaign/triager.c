@@ -6,9 +6,10 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "host/runner/program.h"
 #include "host/runner/provenance.h"
-#include "triage/judge/known.h"
-#include "triage/pipeline/steps.h"
+#include "host/runner/stack.h"
+#include "triage/pipeline/pipeline.h"
 
 #define TICK MILLISECONDS(500)
 /* While the fuzzing goes on, triage earns this share of the time, and can save up a burst. */
@@ -20,7 +21,8 @@
 
 struct triager {
 	/* First, so that a pointer to it is one to the triager. */
-	struct bench bench;
+	struct pipeline pipeline;
+	struct machine machine;
 	struct campaign *campaign;
 	struct backlog backlog;
 	int workers;
@@ -61,35 +63,44 @@ static bool must_rest(const struct triager *triager)
 	return triager->credit < 0 && !triager->campaign->stop;
 }
 
-static bool has_sooner_chore(struct triager *triager, const struct chore *chore)
+static bool has_sooner_item(struct triager *triager, const struct backlog_item *item)
 {
 	if (!deadline_passed(triager->next_look))
 		return false;
 
-	auto_chore next = backlog_next(&triager->backlog, NULL);
+	auto_backlog_item next = backlog_next(&triager->backlog, NULL);
 
 	triager->next_look = deadline_in(2 * TICK);
 	return next.finding && backlog_turn(&triager->backlog, next.finding) <
-				       backlog_turn(&triager->backlog, chore->finding);
+				       backlog_turn(&triager->backlog, item->finding);
 }
 
-static enum pace ask(struct bench *bench, const struct chore *chore)
+static enum pace ask(struct pipeline *pipeline, const struct backlog_item *item)
 {
-	struct triager *triager = (struct triager *)bench;
+	struct triager *triager = (struct triager *)pipeline;
 	const struct campaign *campaign = triager->campaign;
 	micros ended = campaign->stats.ended;
 
 	count_time(triager, true);
 	/* The last part of the grace is for the export. */
-	if (triager->worked_on_step > LONGEST_MINIMIZING(finding_is_slow(chore->finding)) ||
+	if (triager->worked_on_step > LONGEST_MINIMIZING(finding_is_slow(item->finding)) ||
 	    (ended && deadline_passed(ended + triager_grace(&campaign->settings) * 2 / 3)))
 		return PACE_SETTLE;
-	while (!has_sooner_chore(triager, chore)) {
+	while (!has_sooner_item(triager, item)) {
 		if (!must_rest(triager))
 			return PACE_GO_ON;
 		rest(triager);
 	}
 	return PACE_YIELD;
+}
+
+static int store(struct pipeline *pipeline, const struct finding *finding,
+		 const struct scenario *scenario, const char *log, struct error *error)
+{
+	struct triager *triager = (struct triager *)pipeline;
+
+	return provenance_store_finding(&triager->machine.guest, &triager->backlog.catalog,
+					SHELF_FINDINGS, finding, scenario, log, error);
 }
 
 static bool is_replaced(int opened, const char *path)
@@ -99,50 +110,72 @@ static bool is_replaced(int opened, const char *path)
 	return fstat(opened, &then) || stat(path, &now) || then.st_ino != now.st_ino;
 }
 
-static int take_on(struct triager *triager, const struct chore *chore, struct error *error)
+static int take_on(struct triager *triager, const struct backlog_item *item, struct error *error)
 {
-	auto_close int lock = open(chore->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	struct machine *machine = &triager->bench.machine;
-	bool is_export = finding_next_step(chore->finding) == TRIAGE_EXPORT;
-	int err = machine_start(machine, error);
+	auto_close int lock = open(item->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	bool is_export = finding_next_step(item->finding) == TRIAGE_EXPORT;
+	int err = machine_start(&triager->machine, error);
 
 	if (err || lock < 0)
 		return err;
-	/* Only a running guest tells which kernel it has. */
-	if (!triager->backlog.setup) {
-		triager->backlog.setup = guest_setup_json(&machine->guest);
-		return 0;
-	}
 	/* Another campaign that shares the folder is at it. */
 	if (flock(lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
-		names_add(&triager->backlog.passed, chore->dir);
+		names_add(&triager->backlog.passed, item->dir);
 		return 0;
 	}
 	/* A merge has brought a better one meanwhile. */
-	if (is_replaced(lock, chore->dir))
+	if (is_replaced(lock, item->dir))
 		return 0;
 	triager->worked_on_step = 0;
-	err = bench_work(&triager->bench, chore, error);
+	err = pipeline_step(&triager->pipeline, item, error);
 	/* If its minimizing was cut short, the rest is for the next campaign. */
 	if (is_export)
-		names_add(&triager->backlog.passed, chore->dir);
+		names_add(&triager->backlog.passed, item->dir);
+	return err;
+}
+
+/* An accepted bug that has not been tried on this stack, if there is time for one. */
+static struct known_bug *next_to_survey(const struct triager *triager)
+{
+	const struct campaign *campaign = triager->campaign;
+	struct known *known = triager->pipeline.known;
+
+	if (triager->workers == NO_WORKERS || campaign->stop || must_rest(triager) ||
+	    campaign->settings.guest.native || campaign->settings.confirm_only)
+		return NULL;
+	for (size_t i = 0; i < known->bug_count; i++)
+		if (known->bugs[i].reason && known->bugs[i].presence == PRESENCE_UNTRIED)
+			return &known->bugs[i];
+	return NULL;
+}
+
+static int survey(struct triager *triager, struct known_bug *bug, struct error *error)
+{
+	triager->campaign->is_surveying = true;
+
+	int err = presence_try(bug, triager->pipeline.stack, error);
+
+	triager->campaign->is_surveying = false;
 	return err;
 }
 
 static int work_off(struct triager *triager, struct error *error)
 {
 	for (bool workers_ended = triager->workers == NO_WORKERS;;) {
-		auto_chore chore = backlog_next(&triager->backlog, NULL);
+		auto_backlog_item item = backlog_next(&triager->backlog, NULL);
+		struct known_bug *untried = item.finding ? NULL : next_to_survey(triager);
 
-		if (chore.finding && triager->campaign->settings.confirm_only &&
-		    finding_next_step(chore.finding) != TRIAGE_CONFIRM) {
-			names_add(&triager->backlog.passed, chore.dir);
+		if (item.finding && triager->campaign->settings.confirm_only &&
+		    finding_next_step(item.finding) != TRIAGE_CONFIRM) {
+			names_add(&triager->backlog.passed, item.dir);
 			continue;
 		}
 		/* Confirming never waits: the user is to hear of a finding at once. */
-		if (chore.finding &&
-		    (finding_next_step(chore.finding) == TRIAGE_CONFIRM || !must_rest(triager))) {
-			int err = take_on(triager, &chore, error);
+		if (untried ||
+		    (item.finding &&
+		     (finding_next_step(item.finding) == TRIAGE_CONFIRM || !must_rest(triager)))) {
+			int err = untried ? survey(triager, untried, error) :
+					    take_on(triager, &item, error);
 
 			if (err)
 				return err;
@@ -150,7 +183,7 @@ static int work_off(struct triager *triager, struct error *error)
 		} else if (workers_ended) {
 			return 0;
 		} else {
-			guest_stop(&triager->bench.machine.guest);
+			guest_stop(&triager->machine.guest);
 			workers_ended = rest(triager);
 		}
 	}
@@ -160,21 +193,27 @@ int triager_run(struct campaign *campaign, int workers, struct error *error)
 {
 	const struct campaign_settings *settings = &campaign->settings;
 	struct guest_options options = campaign_guest_options(settings);
-	auto_names known = { 0 };
+	json_auto_t *setup = json_loads(campaign->setup, 0, NULL);
+	auto_known known = { 0 };
 	struct triager triager = {
-		.bench = { .work = settings->work, .ask = ask },
+		.pipeline = { .work = settings->work, .known = &known, .store = store, .ask = ask },
 		.campaign = campaign,
-		.backlog = { .work = settings->work, .known = &known },
+		.backlog = { .catalog = { settings->work, &known }, .setup = setup },
 		.workers = workers,
 		.credit = BURST,
 		.counted = clock_now(),
 	};
-	int err = known_load(setting_or_null(settings->known), &known, error);
+	int err = known_load(setting_or_null(settings->known), &known, error) ?:
+			  machine_prepare(&triager.machine, &options, error);
+	struct machine_stack stack = machine_stack(&triager.machine);
+	struct machine_programs programs = machine_programs(&triager.machine);
 
-	err = err ?: machine_prepare(&triager.bench.machine, &options, error);
+	campaign->is_surveying = false;
+	triager.pipeline.stack = &stack.stack;
+	triager.pipeline.programs = &programs.runner;
+	presence_recall(&known, stack.stack.key);
 	err = err ?: work_off(&triager, error);
-	machine_free(&triager.bench.machine);
+	machine_free(&triager.machine);
 	names_free(&triager.backlog.passed);
-	json_decref(triager.backlog.setup);
 	return err;
 }

@@ -10,8 +10,6 @@
 #include "host/generate/feedback.h"
 #include "host/runner/machine.h"
 #include "scenario/print.h"
-#include "triage/judge/known.h"
-#include "triage/store/store.h"
 
 #define MOST_INPUTS_KEPT 100000
 
@@ -22,7 +20,10 @@ struct worker {
 	struct intake intake;
 	struct batch batch;
 	struct chooser chooser;
+	struct known known;
 	struct verdict verdict;
+	/* The last input met a known bug, which is to blame if the next needs a new guest. */
+	bool met_known;
 };
 
 static _Noreturn void leave(struct worker *worker, const struct error *failure)
@@ -47,13 +48,16 @@ struct worker *worker_open(struct campaign *campaign, unsigned int number)
 	const struct campaign_settings *settings = &worker->campaign->settings;
 	struct guest_options options = campaign_guest_options(settings);
 
-	if (machine_prepare(&worker->machine, &options, &error) ||
+	if (known_load(setting_or_null(settings->known), &worker->known, &error) ||
+	    machine_prepare(&worker->machine, &options, &error) ||
 	    machine_start(&worker->machine, &error))
 		leave(worker, &error);
 	sensor_open(&worker->sensor, campaign, &worker->machine);
-	intake_open(&worker->intake, worker->campaign, &worker->machine.guest);
+	presence_recall(&worker->known, campaign->stack_key);
+	intake_open(&worker->intake, campaign, &worker->machine.guest, &worker->known);
 	worker->batch = (struct batch){ .machine = &worker->machine, .intake = &worker->intake };
-	chooser_open(&worker->chooser, campaign, number, worker->machine.guest.hello.capabilities);
+	chooser_open(&worker->chooser, campaign, number, worker->machine.guest.hello.capabilities,
+		     &worker->known);
 	return worker;
 }
 
@@ -73,6 +77,17 @@ size_t worker_cross(struct worker *worker, uint8_t *data, size_t length, size_t 
 	return chooser_cross(&worker->chooser, data, length, room, other, other_length);
 }
 
+static bool is_meant_to_connect(const struct scenario *scenario)
+{
+	bool connects = false, accepts = false;
+
+	for (size_t i = 0; i < scenario->count; i++) {
+		connects |= streq(call_op(&scenario->calls[i])->name, "rdma_connect");
+		accepts |= streq(call_op(&scenario->calls[i])->name, "rdma_accept");
+	}
+	return connects && accepts && !scenario_has_faults(scenario);
+}
+
 static void account(struct worker *worker, const struct scenario *scenario, micros start)
 {
 	struct campaign_stats *stats = &worker->campaign->stats;
@@ -81,6 +96,8 @@ static void account(struct worker *worker, const struct scenario *scenario, micr
 
 	stats->iterations++;
 	stats->connected += !!verdict->report->head.connected;
+	stats->meant_to_connect += is_meant_to_connect(scenario);
+	stats->excused += verdict->report->head.excused;
 	stats->faulted += !!verdict->report->head.fired_count;
 	stats->false_alarms += verdict->was_suspect && !verdict->findings.count;
 	stats->restarts += worker->machine.losses;
@@ -89,7 +106,8 @@ static void account(struct worker *worker, const struct scenario *scenario, micr
 	worker->machine.waited = 0;
 	if (report_has_hung(verdict->report) && verdict->report->head.at_op != NO_CALL)
 		worker->campaign->hanging.has[verdict->report->head.at_op % MOST_OPS] = true;
-	chooser_note_cost(&worker->chooser, scenario, verdict, cost);
+	worker->met_known = chooser_note_cost(&worker->chooser, scenario, verdict, cost);
+	stats->on_known_bugs += worker->met_known ? cost : 0;
 }
 
 static int learn(struct worker *worker, const struct scenario *scenario, uint8_t *counters,
@@ -126,17 +144,16 @@ static int learn(struct worker *worker, const struct scenario *scenario, uint8_t
 /* With no supervisor there is no triager, so the worker sees to confirming its candidates. */
 static uint64_t confirm_by_hand(struct worker *worker)
 {
-	const struct campaign_settings *settings = &worker->campaign->settings;
-	struct findings *findings = &worker->verdict.findings;
-	auto_names known = { 0 };
+	const struct findings *findings = &worker->verdict.findings;
 	struct error error;
 
-	if (known_load(setting_or_null(settings->known), &known, &error) ||
-	    triager_run(worker->campaign, NO_WORKERS, &error))
+	if (triager_run(worker->campaign, NO_WORKERS, &error))
 		leave(worker, &error);
-	known_mark(&known, findings);
 	for (const struct finding *at = findings->at; at < findings->at + findings->count; at++) {
-		if (at->known || !store_has(settings->work, SHELF_FINDINGS, at->id))
+		auto_entries stored =
+			catalog_list(&worker->intake.catalog, SHELF_FINDINGS, at->id, NULL);
+
+		if (!findings_count_new(&stored.findings))
 			continue;
 		notice("found %s  %s", at->id, at->title);
 		return hash_string(0, at->id) | 1;
@@ -165,6 +182,10 @@ uint64_t worker_run(struct worker *worker, const uint8_t *data, size_t length, u
 
 	micros armed = clock_now();
 
+	if (worker->met_known) {
+		campaign->stats.on_known_bugs += armed - start;
+		worker->chooser.budget.spent_on_bugs += armed - start;
+	}
 	worker->machine.hanging = campaign->hanging;
 	if (worker->machine.runner.run(&worker->machine.runner, &scenario, RUN_WARM | RUN_QUICK,
 				       &worker->verdict, &error))

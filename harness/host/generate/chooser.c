@@ -3,6 +3,7 @@
 #include "host/generate/mutate.h"
 #include "scenario/parse.h"
 #include "scenario/print.h"
+#include "triage/bugs/identify.h"
 
 /* Mutation wears connections down, so a share of the inputs is made from nothing. */
 #define NEW_INPUT_PERCENT 40
@@ -17,7 +18,7 @@
 #define RESCAN_EVERY SECONDS(20)
 
 void chooser_open(struct chooser *chooser, const struct campaign *campaign, unsigned int number,
-		  uint32_t capabilities)
+		  uint32_t capabilities, const struct known *known)
 {
 	const struct campaign_settings *settings = &campaign->settings;
 
@@ -26,6 +27,7 @@ void chooser_open(struct chooser *chooser, const struct campaign *campaign, unsi
 	chooser->sites = site_map_new();
 	chooser->avoidance = avoidance_new();
 	chooser->walks = walks_new();
+	budget_open(&chooser->budget, known);
 	chooser->generator = (struct generator){
 		.rng = { .seed = hash_number(settings->seed,
 					     (uint64_t)settings->shard << 32 | number) },
@@ -58,7 +60,7 @@ static size_t write_input(const struct scenario *scenario, uint8_t *data, size_t
 	return text.length;
 }
 
-static bool is_in_focus(const struct generator *generator, const struct scenario *scenario)
+bool input_is_in_focus(const struct generator *generator, const struct scenario *scenario)
 {
 	bool any = false;
 
@@ -81,7 +83,7 @@ static bool take_from_corpus(struct chooser *chooser, struct scenario *scenario)
 	}
 	for (; corpus_next(&chooser->corpus, scenario); scenario_free(scenario)) {
 		scenario_tame(&chooser->generator, scenario);
-		if (is_in_focus(&chooser->generator, scenario))
+		if (input_is_in_focus(&chooser->generator, scenario))
 			return true;
 	}
 	return false;
@@ -113,18 +115,28 @@ static struct scenario draw_input(struct chooser *chooser, const uint8_t *data, 
 	return scenario;
 }
 
+/* Returns false if another input should be drawn instead. */
+static bool make_fit(const struct chooser *chooser, struct scenario *scenario)
+{
+	budget_defuse(&chooser->budget, scenario);
+	return scenario->count && !avoidance_bans(chooser->avoidance, scenario, clock_now());
+}
+
 size_t chooser_mutate(struct chooser *chooser, uint8_t *data, size_t length, size_t room)
 {
-	auto_scenario scenario = { 0 };
+	auto_scenario scenario = chooser->follow_up;
 
-	if (take_from_corpus(chooser, &scenario))
+	chooser->follow_up = (struct scenario){ 0 };
+	if (scenario.count || take_from_corpus(chooser, &scenario))
 		return write_input(&scenario, data, length, room);
 	chooser->walking = chooser->spent_on_walks * 100 <= chooser->spent * WALK_PERCENT &&
 			   walks_next(chooser->walks, &scenario);
+	if (chooser->walking)
+		budget_defuse(&chooser->budget, &scenario);
 	for (int draws = 0; !chooser->walking && draws < MOST_DRAWS; draws++) {
 		scenario_free(&scenario);
 		scenario = draw_input(chooser, data, length);
-		if (!avoidance_bans(chooser->avoidance, &scenario, clock_now()))
+		if (make_fit(chooser, &scenario))
 			break;
 	}
 	return write_input(&scenario, data, length, room);
@@ -136,25 +148,40 @@ size_t chooser_cross(struct chooser *chooser, uint8_t *data, size_t length, size
 	auto_scenario first = { 0 }, second = { 0 };
 
 	/* Engines cross far more often than it pays for inputs this long. */
-	if (chooser->corpus.pending.count || chooser->campaign->settings.unguided ||
-	    !rng_percent(&chooser->generator.rng, 10) || !input_read(data, length, &first) ||
-	    !input_read(other, other_length, &second))
+	if (chooser->follow_up.count || chooser->corpus.pending.count ||
+	    chooser->campaign->settings.unguided || !rng_percent(&chooser->generator.rng, 10) ||
+	    !input_read(data, length, &first) || !input_read(other, other_length, &second))
 		return chooser_mutate(chooser, data, length, room);
 	scenario_cross(&chooser->generator, &first, &second);
-	if (avoidance_bans(chooser->avoidance, &first, clock_now()))
+	if (!make_fit(chooser, &first))
 		return chooser_mutate(chooser, data, length, room);
 	return write_input(&first, data, length, room);
 }
 
-void chooser_note_cost(struct chooser *chooser, const struct scenario *scenario,
+/* Bans are only guesses, so a known bug gets them only if the budget cannot keep it in check. */
+static bool is_avoided_exactly(const struct chooser *chooser, const struct scenario *scenario)
+{
+	auto_scenario defused = scenario_copy(scenario);
+
+	return !budget_is_spent(&chooser->budget) || budget_defuse(&chooser->budget, &defused);
+}
+
+bool chooser_note_cost(struct chooser *chooser, const struct scenario *scenario,
 		       const struct verdict *verdict, micros cost)
 {
-	if (verdict->findings.count || cost > SLOW_ITERATION)
+	bool met_known = budget_charge(&chooser->budget, scenario, verdict, cost);
+	bool is_avoided = met_known && is_avoided_exactly(chooser, scenario);
+
+	scenario_free(&chooser->follow_up);
+	if (met_known &&
+	    !bugs_defuse(chooser->budget.known, scenario, verdict, &chooser->follow_up))
+		scenario_free(&chooser->follow_up);
+	if (!verdict->findings.count && cost <= SLOW_ITERATION)
+		avoidance_note_clean(chooser->avoidance, scenario);
+	else if (!is_avoided)
 		avoidance_note_waste(chooser->avoidance, scenario,
 				     verdict->findings.count ? verdict->findings.at->id : "slow",
 				     cost, clock_now());
-	else
-		avoidance_note_clean(chooser->avoidance, scenario);
 	chooser->spent += cost;
 	if (chooser->walking) {
 		walks_charge(chooser->walks, cost);
@@ -164,4 +191,5 @@ void chooser_note_cost(struct chooser *chooser, const struct scenario *scenario,
 		chooser->spent_on_costly += cost;
 	chooser->generator.warm_only = chooser->spent_on_costly * 100 >
 				       (chooser->spent - chooser->spent_on_walks) * COSTLY_PERCENT;
+	return met_known;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/generate/avoid.h"
+#include "host/generate/budget.h"
 #include "host/generate/generate.h"
 #include "host/generate/walk.h"
 #include "host/state/campaign.h"
@@ -15,6 +16,9 @@ struct chooser {
 	struct site_map *sites;
 	struct avoidance *avoidance;
 	struct walks *walks;
+	struct budget budget;
+	/* The last input without its known triggers, in case they hid something. It runs next. */
+	struct scenario follow_up;
 	/* Whether the input that is being run is a step of one. */
 	bool walking;
 	micros spent, spent_on_costly, spent_on_walks, next_rescan;
@@ -22,13 +26,15 @@ struct chooser {
 
 /* @number is the worker's, and @capabilities its guest's. */
 void chooser_open(struct chooser *chooser, const struct campaign *campaign, unsigned int number,
-		  uint32_t capabilities);
+		  uint32_t capabilities, const struct known *known);
 /* As worker_mutate() and worker_cross(). */
 size_t chooser_mutate(struct chooser *chooser, uint8_t *data, size_t length, size_t room);
 size_t chooser_cross(struct chooser *chooser, uint8_t *data, size_t length, size_t room,
 		     const uint8_t *other, size_t other_length);
-/* After each input, so that the time is shared out. */
-void chooser_note_cost(struct chooser *chooser, const struct scenario *scenario,
+/* After each input, so that the time is shared out. Returns whether it met a known bug. */
+bool chooser_note_cost(struct chooser *chooser, const struct scenario *scenario,
 		       const struct verdict *verdict, micros cost);
+/* Whether a campaign with these choices would run the scenario. */
+bool input_is_in_focus(const struct generator *generator, const struct scenario *scenario);
 /* False unless an engine's bytes are a scenario with calls in it. */
 bool input_read(const uint8_t *data, size_t length, struct scenario *scenario);

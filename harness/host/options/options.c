@@ -1,7 +1,6 @@
 #include "host/options/options.h"
 
 #include "host/kernel/package.h"
-#include "triage/judge/known.h"
 
 enum {
 	OPTION_WORK = 256,
@@ -52,7 +51,7 @@ static const struct {
 	    "With --native, allow the ops that remove links, addresses and the driver", 0 } },
 	{ WITH_KNOWN,
 	  { "known", OPTION_KNOWN, "FILE", 0,
-	    "Accepted findings, one a line: an id or a title, then an optional '# reason'. A folder stands for its list.txt",
+	    "Accepted findings, one a line: a scenario, a bug's key, an id or a title, then an optional '# reason'. A folder stands for its list.txt",
 	    0 } },
 	{ WITH_JSON,
 	  { "json", OPTION_JSON, NULL, 0, "Results as JSON Lines on standard output", 0 } },
@@ -86,7 +85,8 @@ static void finish(struct parsing *parsing, const struct argp_state *state)
 		argp_error(state, "--accel and RXEFUZZ_ACCEL take auto, tcg or kvm");
 	if (options->guest.native && options->kernels.count)
 		argp_error(state, "--native uses the running kernel, and takes no --kernel");
-	if (known_load(options->known_path, &options->known, &error))
+	if ((parsing->usage->groups & WITH_KNOWN) &&
+	    known_load(options->known_path, &options->known, &error))
 		exit(command_fail(EXIT_USAGE, &error));
 }
 
@@ -182,6 +182,6 @@ void options_free(struct options *options)
 {
 	names_free(&options->kernels);
 	names_free(&options->rdma_cores);
-	names_free(&options->known);
+	known_free(&options->known);
 	names_free(&options->inputs);
 }

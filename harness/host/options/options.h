@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "host/options/command.h"
 #include "host/vm/guest.h"
+#include "triage/bugs/known.h"
 
 /* As --kernel or --rdma-core, names what would be taken without the option. */
 #define DEFAULT_PATH "default"
@@ -14,7 +15,7 @@ struct options {
 	/* Each kernel and each rdma-core that was named; guest has the last of each. */
 	struct names kernels, rdma_cores;
 	const char *known_path;
-	struct names known;
+	struct known known;
 	bool json;
 	/* The arguments that are no options. */
 	struct names inputs;

@@ -2,7 +2,6 @@
 
 #include "base/version.h"
 #include "host/symbols/kernel_symbols.h"
-#include "triage/store/store.h"
 
 /* Its libraries are named after the release: librdmacm.so.1.3.44.0 is of 44.0. */
 static json_t *rdma_core_version(const struct names *libraries)
@@ -43,14 +42,14 @@ json_t *guest_setup_json(const struct guest *guest)
 			 options_json(guest));
 }
 
-int provenance_store_finding(const struct guest *guest, const char *work, const char *shelf,
-			     const struct finding *finding, const struct scenario *scenario,
-			     const char *log, struct error *error)
+int provenance_store_finding(const struct guest *guest, const struct catalog *catalog,
+			     const char *shelf, const struct finding *finding,
+			     const struct scenario *scenario, const char *log, struct error *error)
 {
 	auto_findings copy = { 0 };
 	auto_text annotated = { 0 };
 
 	json_object_update_new(findings_add_copy(&copy, finding)->facts, guest_setup_json(guest));
 	kernel_symbols_annotate(guest->image.kernel.dir, log, &annotated);
-	return store_add(work, shelf, copy.at, scenario, text_str(&annotated), error);
+	return catalog_add(catalog, shelf, copy.at, scenario, text_str(&annotated), error);
 }

@@ -58,6 +58,14 @@ struct campaign_stats {
 	_Atomic uint64_t tickets;
 	/* Over all guests: time on deadlines and settling. */
 	_Atomic micros waited;
+	/* Over all guests: time on inputs that met a known bug, and on replacing their guests. */
+	_Atomic micros on_known_bugs;
+	/* Objects that the oracles excused. */
+	_Atomic uint64_t excused;
+	/* Iterations without faults that had both ends of a connection. */
+	_Atomic uint64_t meant_to_connect;
+	/* The bugs in the work folder, however many symptoms each has. */
+	_Atomic uint64_t findings;
 	/* When code was last reached for the first time, and when a merge last went through. */
 	_Atomic micros last_new_code, last_merge;
 	/* Differences that a warm process saw and a fresh one did not. */
@@ -73,7 +81,14 @@ struct campaign {
 	struct campaign_stats stats;
 	/* As proven at the start. */
 	struct oracle_statuses oracles;
+	/* What guest_setup_json() gives, as text, and the key of struct rdma_stack. */
+	char setup[512];
+	uint64_t stack_key;
+	/* Why a seed does not give its result; empty if all do. */
+	struct error bad_seed;
 	_Atomic bool stop;
+	/* The triager is only trying a known bug's scenario, which no verdict waits for. */
+	_Atomic bool is_surveying;
 	/* The ops in which any worker has met a hang. */
 	struct op_set hanging;
 	/* Why a worker could not go on; empty if none has said. */

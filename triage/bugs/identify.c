@@ -1,0 +1,146 @@
+#include "triage/bugs/identify.h"
+
+#include "triage/bugs/cause.h"
+#include "triage/judge/site.h"
+
+int bugs_prepare(struct known *known, struct rdma_stack *stack, struct error *error)
+{
+	int err = 0;
+
+	presence_recall(known, stack->key);
+	for (struct known_bug *bug = known->bugs; !err && bug < known->bugs + known->bug_count;
+	     bug++)
+		if (bug->presence == PRESENCE_UNTRIED &&
+		    !(bug->trigger_count && bug->symptoms.count))
+			err = presence_try(bug, stack, error);
+	return err;
+}
+
+/* A cached "fixed" may be a race that was missed, so a sighting gets it a second try. */
+static int settle(struct known_bug *bug, struct rdma_stack *stack, const struct sighting *sighting,
+		  struct finding *finding, struct error *error)
+{
+	bool fits = known_bug_fits(bug, sighting->scenario, sighting->report, finding);
+	int err = fits && bug->presence != PRESENCE_PRESENT && !bug->was_run ?
+			  presence_try(bug, stack, error) :
+			  0;
+
+	/* A later reader has no report, and might see a trigger in calls that were skipped. */
+	if (!err && (fits || known_bug_fits(bug, sighting->scenario, NULL, finding)))
+		known_bug_settle(bug, finding, fits && bug->presence == PRESENCE_PRESENT);
+	return err;
+}
+
+int bugs_recognise(struct known *known, struct rdma_stack *stack, const struct sighting *sighting,
+		   struct finding *finding, struct error *error)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < known->bug_count; i++)
+		err = settle(&known->bugs[i], stack, sighting, finding, error);
+	if (!err)
+		known_recognise(known, sighting->scenario, sighting->report, finding);
+	return err;
+}
+
+/* An input that has a sure trigger and no finding suggests that the bug has been fixed. */
+static int check_for_fix(struct known_bug *bug, struct rdma_stack *stack,
+			 const struct scenario *scenario, const struct verdict *verdict,
+			 struct error *error)
+{
+	json_auto_t *faults = site_faults_json(scenario, verdict->report, NO_CALL);
+	const struct sighting sighting = { scenario, verdict->report, faults };
+
+	if (!bug->reason || bug->presence != PRESENCE_UNTRIED || verdict->findings.count)
+		return 0;
+	for (size_t i = 0; i < bug->trigger_count; i++)
+		if (bug->triggers[i].is_sure && trigger_is_in(&bug->triggers[i], &sighting))
+			return presence_try(bug, stack, error);
+	return 0;
+}
+
+bool bugs_defuse(const struct known *known, const struct scenario *scenario,
+		 const struct verdict *verdict, struct scenario *defused)
+{
+	const struct findings *findings = &verdict->findings;
+	bool changed = false;
+
+	*defused = scenario_copy(scenario);
+	for (const struct finding *at = findings->at; at < findings->at + findings->count; at++)
+		for (size_t i = 0; i < known->bug_count; i++)
+			if (known_bug_may_be_present(&known->bugs[i]) &&
+			    known_bug_fits(&known->bugs[i], scenario, verdict->report, at))
+				changed |= known_bug_defuse(&known->bugs[i], defused,
+							    json_object_get(at->facts, "faults"));
+	return changed && defused->count;
+}
+
+static int name_findings(struct known *known, struct rdma_stack *stack,
+			 const struct scenario *scenario, struct verdict *verdict,
+			 struct error *error)
+{
+	const struct sighting sighting = { .scenario = scenario, .report = verdict->report };
+	int err = 0;
+
+	for (size_t i = 0; i < known->bug_count; i++)
+		presence_note(&known->bugs[i], stack, scenario, verdict);
+	for (size_t i = 0; !err && i < verdict->findings.count; i++) {
+		struct finding *finding = &verdict->findings.at[i];
+
+		err = bugs_recognise(known, stack, &sighting, finding, error);
+		if (err || *finding->listed_as)
+			continue;
+		err = cause_trace(stack->runner, scenario, finding, error);
+		/* The list may name the key that it has now. */
+		known_recognise(known, scenario, verdict->report, finding);
+	}
+	return err;
+}
+
+int bugs_uncover(struct known *known, struct rdma_stack *stack, const struct scenario *scenario,
+		 struct verdict *verdict, struct error *error)
+{
+	auto_scenario defused = { 0 };
+	auto_verdict rest = { 0 };
+	auto_findings repeated = { 0 };
+
+	if (!bugs_defuse(known, scenario, verdict, &defused))
+		return 0;
+
+	int err = stack->runner->run(stack->runner, &defused, 0, &rest, error);
+
+	for (size_t i = 0; !err && i < rest.findings.count; i++)
+		if (findings_find(&verdict->findings, rest.findings.at[i].id))
+			findings_add_copy(&repeated, &rest.findings.at[i]);
+	findings_free(&rest.findings);
+	rest.findings = repeated;
+	repeated = (struct findings){ 0 };
+	err = err ?: name_findings(known, stack, &defused, &rest, error);
+	for (size_t i = 0; !err && i < rest.findings.count; i++) {
+		const struct finding *hidden = &rest.findings.at[i];
+		const struct finding *first = findings_find(&verdict->findings, hidden->id);
+
+		if (!streq(first->bug, hidden->bug) || first->known != hidden->known) {
+			unsigned int runs = first->runs, hits = first->hits;
+			struct finding *added = findings_add_copy(&verdict->findings, hidden);
+
+			added->runs = runs;
+			added->hits = hits;
+			for (size_t k = 0; k < known->bug_count; k++)
+				if (!known_bug_fits(&known->bugs[k], &defused, NULL, added) &&
+				    known_bug_fits(&known->bugs[k], scenario, NULL, added))
+					known_bug_settle(&known->bugs[k], added, false);
+		}
+	}
+	return err;
+}
+
+int bugs_identify(struct known *known, struct rdma_stack *stack, const struct scenario *scenario,
+		  struct verdict *verdict, struct error *error)
+{
+	int err = bugs_prepare(known, stack, error);
+
+	for (size_t i = 0; !err && i < known->bug_count; i++)
+		err = check_for_fix(&known->bugs[i], stack, scenario, verdict, error);
+	return err ?: name_findings(known, stack, scenario, verdict, error);
+}

@@ -1,0 +1,189 @@
+#include "triage/pipeline/candidate.h"
+
+#include "scenario/join.h"
+#include "scenario/parse.h"
+#include "scenario/print.h"
+#include "triage/bugs/identify.h"
+#include "triage/judge/confirm.h"
+#include "triage/store/earlier.h"
+
+struct candidate {
+	struct pipeline *pipeline;
+	const struct backlog_item *item;
+	struct scenario *scenario;
+	/* Of the latest attempt to confirm it. */
+	struct verdict verdict;
+	struct error *error;
+};
+
+static struct finding *seen_again(const struct candidate *candidate)
+{
+	return findings_find(&candidate->verdict.findings, candidate->item->finding->id);
+}
+
+/* Takes @other for the candidate's scenario if that gives the finding. */
+static int try_instead(struct candidate *candidate, struct scenario *other)
+{
+	auto_verdict verdict = { 0 };
+
+	scenario_number_lines(other);
+
+	int err = confirm(candidate->pipeline->stack->runner, other, candidate->item->finding->id,
+			  &verdict, candidate->error);
+
+	if (err || !findings_find(&verdict.findings, candidate->item->finding->id))
+		return err;
+	verdict_free(&candidate->verdict);
+	candidate->verdict = verdict;
+	verdict = (struct verdict){ 0 };
+	scenario_free(candidate->scenario);
+	*candidate->scenario = scenario_copy(other);
+	return 0;
+}
+
+static int try_after_all_earlier(struct candidate *candidate)
+{
+	auto_free char *path = path_join(candidate->item->dir, FINDING_EARLIER);
+	auto_scenario joined = { 0 };
+	struct error ignored;
+
+	if (scenario_load(path, &joined, &ignored) || !scenario_join(&joined, candidate->scenario))
+		return 0;
+	return try_instead(candidate, &joined);
+}
+
+/* The report may be a late effect of @input alone, or need the candidate's calls after it. */
+static int try_after(struct candidate *candidate, const struct scenario *input)
+{
+	struct runner *runner = candidate->pipeline->stack->runner;
+	const char *id = candidate->item->finding->id;
+	auto_scenario both = scenario_copy(input);
+	auto_verdict verdict = { 0 };
+	int err = runner->run(runner, input, RUN_NEW_GUEST, &verdict, candidate->error);
+
+	if (!err && !findings_find(&verdict.findings, id) &&
+	    scenario_join(&both, candidate->scenario))
+		err = runner->run(runner, candidate->scenario, 0, &verdict, candidate->error);
+	return err || !findings_find(&verdict.findings, id) ? err : try_instead(candidate, &both);
+}
+
+static int find_real_input(struct candidate *candidate)
+{
+	auto_earlier earlier = { 0 };
+	int err = try_after_all_earlier(candidate);
+
+	/* Only the kernel's own report is worth a guest for each input. */
+	if (streq(candidate->item->finding->kind, "kernel"))
+		earlier_load(candidate->item->dir, &earlier);
+	for (size_t age = 0; !err && !seen_again(candidate) && earlier_at(&earlier, age); age++)
+		err = try_after(candidate, earlier_at(&earlier, age));
+	return err;
+}
+
+static int keep_unconfirmed(const struct candidate *candidate)
+{
+	struct finding *finding = candidate->item->finding;
+
+	finding->runs += candidate->verdict.runs;
+	finding->hits += seen_again(candidate) ? seen_again(candidate)->hits : 0;
+	finding_set_next_step(finding, TRIAGE_DONE);
+	return store_write_finding(candidate->item->dir, finding, candidate->error);
+}
+
+/* What the worker made of the sighting was a guess, since it ran no known scenario. */
+static int recognise_sighting(const struct candidate *candidate)
+{
+	const struct sighting sighting = { .scenario = candidate->scenario };
+
+	return bugs_recognise(candidate->pipeline->known, candidate->pipeline->stack, &sighting,
+			      candidate->item->finding, candidate->error);
+}
+
+/* The kernel's report counts all the same, but no scenario may be offered for it. */
+static int keep_unreplayed(const struct candidate *candidate)
+{
+	const struct catalog catalog = { candidate->pipeline->work, candidate->pipeline->known };
+	const struct backlog_item *item = candidate->item;
+	int err = recognise_sighting(candidate);
+
+	finding_mark_unreplayed(item->finding);
+	err = err ?: keep_unconfirmed(candidate);
+
+	auto_free char *dir = catalog_place(&catalog, SHELF_FINDINGS, item->finding, item->dir);
+
+	if (!err && !streq(dir, item->dir) && rename(item->dir, dir))
+		store_remove(item->dir);
+	return err;
+}
+
+/* A kernel report is among the findings already, and keeps its folder and its first log. */
+static int update_in_place(const struct candidate *candidate, struct finding *again)
+{
+	auto_free char *path = path_join(candidate->item->dir, FINDING_SCENARIO);
+
+	json_object_update_missing(again->facts, candidate->item->finding->facts);
+	again->runs += candidate->item->finding->runs;
+	again->hits += candidate->item->finding->hits;
+
+	int err = scenario_save(candidate->scenario, path, candidate->error) ?:
+			  store_write_finding(candidate->item->dir, again, candidate->error);
+
+	if (!err)
+		earlier_remove(candidate->item->dir);
+	return err;
+}
+
+static int accept(const struct candidate *candidate, struct finding *finding)
+{
+	struct pipeline *pipeline = candidate->pipeline;
+	const struct catalog catalog = { pipeline->work, pipeline->known };
+	bool is_own = finding == seen_again(candidate);
+	auto_free char *dir =
+		catalog_place(&catalog, SHELF_FINDINGS, finding, candidate->item->dir);
+
+	finding_set_next_step(finding, TRIAGE_MINIMIZE);
+	if (is_own && streq(dir, candidate->item->dir))
+		return update_in_place(candidate, finding);
+	/* Among the findings, the untraced report would pass for the one that is to replace it. */
+	if (is_own && streq(finding->kind, "kernel"))
+		store_remove(candidate->item->dir);
+
+	int err = pipeline->store(pipeline, finding, candidate->scenario,
+				  text_str(&candidate->verdict.log), candidate->error);
+
+	if (!err && is_own)
+		store_remove(candidate->item->dir);
+	return err;
+}
+
+static int conclude(struct candidate *candidate)
+{
+	const struct findings *findings = &candidate->verdict.findings;
+	int err = bugs_identify(candidate->pipeline->known, candidate->pipeline->stack,
+				candidate->scenario, &candidate->verdict, candidate->error);
+
+	for (size_t i = 0; !err && i < findings->count; i++)
+		if (finding_is_confirmed(&findings->at[i]))
+			err = accept(candidate, &findings->at[i]);
+	if (err || !dir_exists(candidate->item->dir) ||
+	    (seen_again(candidate) && finding_is_confirmed(seen_again(candidate))))
+		return err;
+	return streq(candidate->item->finding->kind, "kernel") ? keep_unreplayed(candidate) :
+								 keep_unconfirmed(candidate);
+}
+
+int candidate_try(struct pipeline *pipeline, const struct backlog_item *item,
+		  struct scenario *scenario, struct error *error)
+{
+	struct candidate candidate = { pipeline, item, scenario, .error = error };
+	int err = confirm(pipeline->stack->runner, scenario, item->finding->id, &candidate.verdict,
+			  error);
+
+	/* Only the kernel keeps state from one input to the next. */
+	if (!err && streq(item->finding->blame, "kernel") &&
+	    !verdict_blames_kernel(&candidate.verdict))
+		err = find_real_input(&candidate);
+	err = err ?: conclude(&candidate);
+	verdict_free(&candidate.verdict);
+	return err;
+}
