@@ -1,16 +1,82 @@
 #!/bin/bash
-# Each real bug that the docs list still gives its finding on the stock stack, and is on the list.
+# Each real bug's scenario gives its own finding and no other, on a stack that has the bug.
+# RXEFUZZ_KERNELS names a folder that keeps built kernels. RDMA_CORE names an rdma-core 65.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-test_each_known_scenario_gives_a_finding_that_the_list_accepts() {
-	local scenario options
-	for scenario in "$ROOT"/corpus/known/*.rxe; do
-		options=()
-		! grep -q -- --guard-heap "$scenario" || options=(--guard-heap)
-		"$RXEFUZZ" repro --json --runs 2 --known "$ROOT/corpus/known/list.txt" "${options[@]}" \
-			"$scenario" >out || true
-		json 'any(.findings[]; .known)'
+KNOWN=$ROOT/corpus/known
+KERNELS=${RXEFUZZ_KERNELS:-$BUILD/kernels}
+NEEDS_65='Needs rdma-core 65'
+NEEDS_DEBUG='debug kernel'
+
+# built_kernel PROFILE: builds it if it is not there, and prints its folder.
+built_kernel() {
+	[ -d "$KERNELS/$1" ] || "$RXEFUZZ" kernel build --profile "$1" -o "$KERNELS/$1" >&2
+	echo "$KERNELS/$1"
+}
+
+# shows_its_bug SCENARIO OPTION...
+shows_its_bug() {
+	local name title options
+	name=$(basename "$1" .rxe)
+	title=$(sed -n '1s/[^"]*"\([^"]*\)".*/\1/p' "$1")
+	mapfile -t options < <(sed -n 's/^# Option: //p' "$1")
+	# A race may go the other way, and background allocations vary in number.
+	for _ in 1 2 3 4 5 6; do
+		timeout -k 5 1800 "$RXEFUZZ" repro --json --known "$KNOWN" "${options[@]}" "${@:2}" \
+			"$1" >out 2>err || [ $? = 125 ] || fail "$name gives a new finding"
+		json "all(.findings[]; .known and .listed_as == \"$name\")"
+		if jq -e --arg title "$title" 'any(.findings[] | ., .symptoms[]?; .title == $title)' \
+			out >/dev/null; then
+			return
+		fi
+	done
+	fail "$name does not give: $title"
+}
+
+# each_shows_its_bug OPTION...: for each scenario that standard input names; there must be one.
+each_shows_its_bug() {
+	local scenarios scenario
+	mapfile -t scenarios
+	[ "${#scenarios[@]}" != 0 ] || fail "there is no such scenario"
+	for scenario in "${scenarios[@]}"; do
+		shows_its_bug "$scenario" "$@"
+	done
+}
+
+test_the_bugs_of_the_stock_stack() {
+	grep -L "$NEEDS_65" "$KNOWN"/*.rxe | each_shows_its_bug
+}
+
+test_the_bugs_that_need_a_fast_kernel() {
+	grep -L "$NEEDS_DEBUG" "$KNOWN"/built-kernel/*.rxe |
+		each_shows_its_bug --kernel "$(built_kernel fast)"
+}
+
+test_the_bugs_that_need_a_debug_kernel() {
+	grep -l "$NEEDS_DEBUG" "$KNOWN"/built-kernel/*.rxe |
+		each_shows_its_bug --kernel "$(built_kernel debug)"
+}
+
+test_the_bugs_of_rdma_core_65_or_else_that_they_are_untested() {
+	local scenarios kernel
+	mapfile -t scenarios < <(grep -l "$NEEDS_65" "$KNOWN"/*.rxe)
+	kernel=$("$ROOT/scripts/fetch-kernel" 7.3)
+	nm -D --defined-only "$(find "${RDMA_CORE:-/usr/lib}" -name librdmacm.so.1 -print -quit)" >functions
+	if grep -qw repoll_create functions; then
+		printf '%s\n' "${scenarios[@]}" |
+			each_shows_its_bug --kernel "$kernel" ${RDMA_CORE:+--rdma-core "$RDMA_CORE"}
+		return
+	fi
+	rxefuzz 125 repro --json --known "$KNOWN" --kernel "$kernel" "${scenarios[@]}"
+	json '.verdict == "untested"'
+	echo "untested, since RDMA_CORE names no rdma-core 65: ${scenarios[*]##*/}"
+}
+
+test_each_scenario_has_a_row_in_the_docs() {
+	local scenario
+	for scenario in "$KNOWN"/*.rxe "$KNOWN"/built-kernel/*.rxe; do
+		contains "$ROOT/docs/bugs.md" "\`$(basename "$scenario" .rxe)\`"
 	done
 }
 

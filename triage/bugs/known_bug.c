@@ -38,6 +38,12 @@ static int read_symptom(struct known_bug *bug, const char *text, struct error *e
 	return 0;
 }
 
+static int read_leaks(struct known_bug *bug, const char *text, struct error *error MAYBE_UNUSED)
+{
+	names_add(&bug->leaks, text);
+	return 0;
+}
+
 /* The title stands in quotes. */
 static int read_expectation(struct known_bug *bug, const char *text, struct error *error)
 {
@@ -62,7 +68,7 @@ static const struct {
 } comments[] = {
 	{ "# Expected: ", read_expectation }, { "# Symptom: ", read_symptom },
 	{ "# Trigger: ", read_trigger },      { "# Sometimes: ", read_chance },
-	{ "# Option: ", read_options },
+	{ "# Option: ", read_options },	      { "# Leaks: ", read_leaks },
 };
 
 static int read_comments(struct known_bug *bug, char *text, struct error *error)
@@ -135,6 +141,7 @@ void known_bug_free(struct known_bug *bug)
 	free(bug->reason);
 	scenario_free(&bug->scenario);
 	names_free(&bug->symptoms);
+	names_free(&bug->leaks);
 }
 
 void known_bug_learn(struct known_bug *bug, const json_t *titles, const json_t *faults)
@@ -162,6 +169,30 @@ static bool has_title(const struct known_bug *bug, const char *title)
 	return false;
 }
 
+/* A campaign's first sighting of a heap block has no stack. */
+static bool explains_leak(const struct known_bug *bug, const json_t *leak)
+{
+	const json_t *stack = json_object_get(json_object_get(leak, "made_by"), "stack");
+	auto_free char *text =
+		xasprintf("%s %s", json_text(leak, "resource"), json_text(leak, "what"));
+
+	for (size_t i = 0; i < bug->leaks.count; i++)
+		if (pattern_matches_with_stack(bug->leaks.at[i], text, stack))
+			return true;
+	return !bug->leaks.count;
+}
+
+static bool explains_leaks(const struct known_bug *bug, const struct finding *finding)
+{
+	const json_t *leak;
+	size_t i;
+
+	json_array_foreach(json_object_get(finding->facts, "leaked"), i, leak)
+		if (!explains_leak(bug, leak))
+			return false;
+	return true;
+}
+
 /* Another build may inline the guilty function, or stop inlining its helper. */
 bool known_bug_has_symptom(const struct known_bug *bug, const struct finding *finding)
 {
@@ -170,7 +201,7 @@ bool known_bug_has_symptom(const struct known_bug *bug, const struct finding *fi
 	const char *title = finding->title, *place = strrchr(title, ' ');
 
 	if (has_title(bug, title))
-		return true;
+		return explains_leaks(bug, finding);
 	if (!streq(finding->blame, "kernel") || !place || !strstr(title, " in "))
 		return false;
 	for (size_t i = 0; i < MIN(json_array_size(frames), FRAMES_COMPARED); i++) {

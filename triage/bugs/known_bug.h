@@ -25,6 +25,8 @@ struct known_bug {
 	size_t trigger_count;
 	/* Patterns for titles, supplied in the same way. */
 	struct names symptoms;
+	/* If there are any, all that a finding has leaked must fit one of these patterns. */
+	struct names leaks;
 	bool needs_siw, needs_guard_heap;
 	bool is_shipped;
 	/* Set if the user's list accepts it; may be empty. */

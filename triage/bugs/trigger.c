@@ -7,6 +7,7 @@
 
 /* The search backtracks, so it needs a bound. Giving up only ever makes a finding new. */
 #define MOST_TRIES 200000
+#define STACK_SIGN ": "
 
 struct match {
 	const struct trigger *trigger;
@@ -18,31 +19,52 @@ struct match {
 	unsigned int tries;
 };
 
+static bool frames_match(const char *pattern, const json_t *stack)
+{
+	auto_text frames = { 0 };
+	const json_t *frame;
+	size_t i;
+
+	json_array_foreach(stack, i, frame)
+		text_printf(&frames, "%s%s", i ? " " : "", json_string_value(frame) ?: "");
+	return !fnmatch(pattern, text_str(&frames), FNM_NOESCAPE);
+}
+
 bool pattern_matches(const char *patterns, const char *text)
 {
-	char pattern[256];
+	auto_free char *copy = xstrdup(patterns);
 
-	for (const char *rest = patterns;; rest++) {
-		size_t length = strcspn(rest, "|");
-
-		SET_TEXT(pattern, "%.*s", (int)length, rest);
+	for (char *rest = copy, *pattern; (pattern = strsep(&rest, "|"));)
 		if (!fnmatch(pattern, text, FNM_NOESCAPE))
 			return true;
-		rest += length;
-		if (!*rest)
-			return false;
+	return false;
+}
+
+bool pattern_matches_with_stack(const char *patterns, const char *text, const json_t *stack)
+{
+	auto_free char *copy = xstrdup(patterns);
+
+	for (char *rest = copy, *pattern; (pattern = strsep(&rest, "|"));) {
+		char *frames = strstr(pattern, STACK_SIGN);
+
+		if (frames)
+			*frames = '\0';
+		if (!fnmatch(pattern, text, FNM_NOESCAPE) &&
+		    (!frames || !stack || frames_match(frames + strlen(STACK_SIGN), stack)))
+			return true;
 	}
+	return false;
 }
 
 static bool site_fits(const char *patterns, const json_t *fired)
 {
-	const json_t *frame;
+	const json_t *stack = json_object_get(fired, "stack") ?: json_null(), *frame;
 	size_t i;
 
-	json_array_foreach(json_object_get(fired, "stack"), i, frame)
+	json_array_foreach(stack, i, frame)
 		if (pattern_matches(patterns, json_string_value(frame) ?: ""))
 			return true;
-	return pattern_matches(patterns, json_text(fired, "site"));
+	return pattern_matches_with_stack(patterns, json_text(fired, "site"), stack);
 }
 
 static bool fault_fits(const char *patterns, const struct sighting *sighting, size_t index)
@@ -84,8 +106,8 @@ static bool bind(int64_t *objects, int object, int64_t maker)
 	return maker != NO_HANDLE && objects[object] == maker;
 }
 
-static bool condition_holds(const struct condition *condition, const struct call *call,
-			    int64_t *objects)
+static bool argument_fits(const struct condition *condition, const struct call *call,
+			  int64_t *objects)
 {
 	const struct op *op = call_op(call);
 	int index = condition->arg ? op_find_arg(op, condition->arg) : (int)condition->position;
@@ -93,22 +115,50 @@ static bool condition_holds(const struct condition *condition, const struct call
 	if (index < 0 || (size_t)index >= op_arg_count(op))
 		return false;
 	if (!condition->values)
-		return bind(objects, condition->object, call_handle(call, (size_t)index));
+		return op->args[index].type == ARG_HANDLE &&
+		       bind(objects, condition->object, call->args[index]);
 	return value_fits(condition->values, call, (size_t)index) != condition->is_negated;
 }
 
+static bool has_setting(const struct call *call, enum subject setting)
+{
+	for (size_t i = 0; i < call->fault_count; i++)
+		if (setting == SUBJECT_STICKY ? call->faults[i].sticky : call->faults[i].retry)
+			return true;
+	return false;
+}
+
+static bool condition_holds(const struct condition *condition, const struct sighting *sighting,
+			    size_t index, int64_t *objects)
+{
+	const struct call *call = &sighting->scenario->calls[index];
+	const char *value;
+
+	if (condition->subject == SUBJECT_ARGUMENT)
+		return argument_fits(condition, call, objects);
+	if (condition->subject != SUBJECT_RESULT)
+		value = has_setting(call, condition->subject) ? "1" : "0";
+	else if (sighting->report && sighting->report->calls[index].status != CALL_NOT_REACHED)
+		value = call_result_name(&sighting->report->calls[index]);
+	else
+		/* A call that has not run yet, or never returned, may have any result. */
+		return true;
+	return pattern_matches(condition->values, value) != condition->is_negated;
+}
+
+/* Copies @bound to @objects, and adds the objects that the call gives to the step. */
 static bool step_fits(struct match *match, const struct trigger_step *step, size_t index,
-		      int64_t *objects)
+		      const int64_t *bound, int64_t *objects)
 {
 	const struct sighting *sighting = match->sighting;
-	const struct call *call = &sighting->scenario->calls[index];
 
-	match->tries++;
-	if (!pattern_matches(step->ops, call_op(call)->name) ||
+	if (!step->ops[sighting->scenario->calls[index].op] ||
 	    (sighting->report && sighting->report->calls[index].status == CALL_SKIPPED))
 		return false;
+	match->tries++;
+	memcpy(objects, bound, match->trigger->objects.count * sizeof(*objects));
 	for (size_t i = 0; i < step->condition_count; i++)
-		if (!condition_holds(&step->conditions[i], call, objects))
+		if (!condition_holds(&step->conditions[i], sighting, index, objects))
 			return false;
 	return (step->made == NO_OBJECT || bind(objects, step->made, (int64_t)index)) &&
 	       (!step->fault || fault_fits(step->fault, sighting, index));
@@ -120,7 +170,7 @@ static size_t first_candidate(const struct match *match, size_t number)
 	const struct trigger_step *steps = match->trigger->steps;
 
 	for (size_t i = number; steps[number].made == NO_OBJECT && i-- > 0;)
-		if (!steps[i].is_absent && (steps[i].made == NO_OBJECT || steps[number].is_absent))
+		if (!steps[i].is_absent && steps[i].made == NO_OBJECT)
 			return match->calls[i] + 1;
 	return 0;
 }
@@ -133,27 +183,44 @@ static bool is_taken(const struct match *match, size_t number, size_t index)
 	return false;
 }
 
+/* Whether the absent steps just before step @number are absent up to call @end. */
+static bool gap_is_clear(struct match *match, size_t number, size_t end, const int64_t *bound)
+{
+	const struct trigger_step *steps = match->trigger->steps;
+	auto_free int64_t *objects = xcalloc(match->trigger->objects.count + 1, sizeof(*objects));
+	size_t first = number;
+
+	while (first && steps[first - 1].is_absent)
+		first--;
+	for (size_t absent = first; absent < number; absent++)
+		for (size_t i = first ? match->calls[first - 1] + 1 : 0; i < end; i++)
+			if (step_fits(match, &steps[absent], i, bound, objects))
+				return false;
+	return true;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): one level for each step. */
 static bool match_from(struct match *match, size_t number, const int64_t *bound)
 {
-	if (number == match->trigger->count)
-		return true;
+	const struct trigger *trigger = match->trigger;
 
-	const struct trigger_step *step = &match->trigger->steps[number];
-	size_t count = match->trigger->objects.count;
-	auto_free int64_t *objects = xcalloc(count + 1, sizeof(*objects));
+	while (number < trigger->count && trigger->steps[number].is_absent)
+		number++;
+	if (number == trigger->count)
+		return gap_is_clear(match, number, match->reached, bound);
 
-	for (size_t i = first_candidate(match, number); i < match->reached; i++) {
-		if (match->tries > MOST_TRIES)
-			return false;
-		memcpy(objects, bound, count * sizeof(*objects));
-		if (is_taken(match, number, i) || !step_fits(match, step, i, objects))
+	auto_free int64_t *objects = xcalloc(trigger->objects.count + 1, sizeof(*objects));
+
+	for (size_t i = first_candidate(match, number);
+	     i < match->reached && match->tries < MOST_TRIES; i++) {
+		if (!step_fits(match, &trigger->steps[number], i, bound, objects) ||
+		    is_taken(match, number, i) || !gap_is_clear(match, number, i, objects))
 			continue;
 		match->calls[number] = i;
-		if (step->is_absent || match_from(match, number + 1, objects))
-			return !step->is_absent;
+		if (match_from(match, number + 1, objects))
+			return true;
 	}
-	return step->is_absent && match_from(match, number + 1, bound);
+	return false;
 }
 
 static size_t calls_reached(const struct sighting *sighting)
@@ -182,11 +249,14 @@ static size_t *find(const struct trigger *trigger, const struct sighting *sighti
 /* A watched program's fault has no line, and so is matched by its call's name. */
 static bool is_lone_fault(const struct trigger *trigger, const json_t *fired)
 {
-	const struct trigger_step *step = trigger->steps;
+	const struct trigger_step *step = trigger->steps + trigger->count - 1;
+	int op = op_find(json_text(fired, "op"));
 
-	return fired && !json_number(fired, "line") && trigger->count == 1 && step->fault &&
-	       !step->condition_count && pattern_matches(step->ops, json_text(fired, "op")) &&
-	       site_fits(step->fault, fired);
+	for (const struct trigger_step *earlier = trigger->steps; earlier < step; earlier++)
+		if (!earlier->is_absent)
+			return false;
+	return op >= 0 && trigger->count && step->fault && !step->condition_count &&
+	       step->ops[op] && site_fits(step->fault, fired);
 }
 
 bool trigger_is_in(const struct trigger *trigger, const struct sighting *sighting)

@@ -7,8 +7,17 @@
 
 #define NO_OBJECT (-1)
 
+/* What a condition is about. All but the first are written as if they were arguments. */
+enum subject {
+	SUBJECT_ARGUMENT,
+	SUBJECT_RESULT,
+	SUBJECT_STICKY,
+	SUBJECT_RETRY,
+};
+
 /* What one argument must be. Patterns are globs, with '|' between alternatives. */
 struct condition {
+	enum subject subject;
 	/* The argument's name, or NULL for the handle at @position. */
 	char *arg;
 	size_t position;
@@ -19,14 +28,15 @@ struct condition {
 };
 
 struct trigger_step {
-	char *ops;
+	/* For each op, whether the step takes it. */
+	bool *ops;
 	struct condition *conditions;
 	size_t condition_count;
 	/* A pattern for the kind, the site or a frame of the call's fault; NULL needs none. */
 	char *fault;
 	/* The object that the call makes, or NO_OBJECT. */
 	int made;
-	/* No such call may follow the step before this one. */
+	/* No such call may come between the steps on either side of this one. */
 	bool is_absent;
 };
 
@@ -63,3 +73,8 @@ bool trigger_is_in(const struct trigger *trigger, const struct sighting *sightin
 bool trigger_defuse(const struct trigger *trigger, struct scenario *scenario, const json_t *faults);
 /* Whether @text matches one of the globs in @patterns. */
 bool pattern_matches(const char *patterns, const char *text);
+/*
+ * The same for something that has a stack, where a glob may go on with ": " and one for all the
+ * frames. That part is passed over if @stack is NULL.
+ */
+bool pattern_matches_with_stack(const char *patterns, const char *text, const json_t *stack);

@@ -38,6 +38,20 @@ static int object_called(struct trigger *trigger, const char *name)
 	return (int)i;
 }
 
+static enum subject subject_called(const char *name)
+{
+	static const char *const names[] = {
+		[SUBJECT_RESULT] = "result",
+		[SUBJECT_STICKY] = "sticky",
+		[SUBJECT_RETRY] = "retry",
+	};
+
+	for (enum subject subject = SUBJECT_RESULT; subject < ARRAY_SIZE(names); subject++)
+		if (streq(name, names[subject]))
+			return subject;
+	return SUBJECT_ARGUMENT;
+}
+
 static void add_condition(struct trigger *trigger, struct trigger_step *step, char *text)
 {
 	size_t position = step->condition_count;
@@ -51,27 +65,45 @@ static void add_condition(struct trigger *trigger, struct trigger_step *step, ch
 		return;
 	}
 	condition->arg = xstrdup(trim(text));
+	condition->subject = subject_called(condition->arg);
 	value = trim(value);
-	if (*value == '@')
+	if (*value == '@' && condition->subject == SUBJECT_ARGUMENT && !unwanted)
 		condition->object = object_called(trigger, value + 1);
 	else
 		condition->values = xstrdup(value);
 }
 
-/* A mistyped name would make a trigger that silently never matches. */
-static int check_names(const struct trigger_step *step, struct error *error)
+static bool has_arguments_of(const struct op *op, const struct trigger_step *step)
 {
-	for (size_t op = 0; op < op_count(); op++) {
-		bool fits = pattern_matches(step->ops, op_at(op)->name);
+	for (size_t i = 0; i < step->condition_count; i++) {
+		const struct condition *condition = &step->conditions[i];
+		int index = condition->arg ? op_find_arg(op, condition->arg) : (int)i;
 
-		for (size_t i = 0; fits && i < step->condition_count; i++)
-			fits = !step->conditions[i].arg ||
-			       op_find_arg(op_at(op), step->conditions[i].arg) >= 0;
-		if (fits)
-			return 0;
+		if (condition->subject == SUBJECT_ARGUMENT &&
+		    (index < 0 || (size_t)index >= op_arg_count(op) ||
+		     (!condition->values && op->args[index].type != ARG_HANDLE)))
+			return false;
 	}
-	return error_set(error, -EINVAL, "there is no op '%s'%s; 'rxefuzz ops' lists them",
-			 step->ops, step->condition_count ? " with those arguments" : "");
+	return true;
+}
+
+/* A mistyped name would make a trigger that silently never matches. */
+static int choose_ops(struct trigger_step *step, char *patterns, struct error *error)
+{
+	step->ops = xcalloc(op_count(), sizeof(*step->ops));
+	for (const char *pattern; (pattern = strsep(&patterns, "|"));) {
+		bool is_used = false;
+
+		for (size_t op = 0; op < op_count(); op++)
+			if (pattern_matches(pattern, op_at(op)->name) &&
+			    has_arguments_of(op_at(op), step))
+				step->ops[op] = is_used = true;
+		if (!is_used)
+			return error_set(error, -EINVAL,
+					 "there is no op '%s'%s; 'rxefuzz ops' lists them", pattern,
+					 step->condition_count ? " with those arguments" : "");
+	}
+	return 0;
 }
 
 static int add_step(struct trigger *trigger, char *text, struct error *error)
@@ -89,14 +121,11 @@ static int add_step(struct trigger *trigger, char *text, struct error *error)
 	step->made = ops ? object_called(trigger, trim(text)) : NO_OBJECT;
 	ops = trim(ops ?: text);
 	step->is_absent = *ops == '!';
-	step->ops = xstrdup(ops + step->is_absent);
 	step->fault = fault ? xstrdup(trim(fault)) : NULL;
 	for (char *arg; (arg = strsep(&args, ","));)
 		if (*trim(arg))
 			add_condition(trigger, step, arg);
-	if (step->is_absent && trigger->count == 1)
-		return error_set(error, -EINVAL, "the first step cannot begin with '!'");
-	return check_names(step, error);
+	return choose_ops(step, ops + step->is_absent, error);
 }
 
 int trigger_parse(const char *text, struct trigger *trigger, struct error *error)
@@ -106,7 +135,10 @@ int trigger_parse(const char *text, struct trigger *trigger, struct error *error
 
 	for (char *rest = copy, *step; !err && (step = strsep(&rest, ";"));)
 		err = add_step(trigger, step, error);
-	return err;
+	for (size_t i = 0; i < trigger->count; i++)
+		if (!trigger->steps[i].is_absent)
+			return err;
+	return err ?: error_set(error, -EINVAL, "a trigger needs a step without '!'");
 }
 
 static int object_made_by(struct trigger *trigger, int64_t maker)
@@ -165,7 +197,8 @@ struct trigger trigger_of(const struct sighting *minimal)
 
 		struct trigger_step *step = APPEND(trigger.steps, trigger.count);
 
-		step->ops = xstrdup(op->name);
+		step->ops = xcalloc(op_count(), sizeof(*step->ops));
+		step->ops[call->op] = true;
 		step->fault = fault_pattern(call, minimal->faults);
 		step->made = op_gives_handle(op) ? object_made_by(&trigger, (int64_t)i) : NO_OBJECT;
 		require_arguments(&trigger, step, call);
