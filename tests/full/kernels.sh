@@ -1,6 +1,7 @@
 #!/bin/bash
 # The oracles and kernel faults on built kernels, with and without planted bugs.
-# RXEFUZZ_KERNELS names a folder that keeps the kernels from one run to the next.
+# RXEFUZZ_KERNELS names a folder that keeps the kernels from one run to the next. A kernel that is
+# already there, under a name such as fast or debug-7.3, is used as it is.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/oracles_lib.sh
@@ -10,14 +11,49 @@ KERNELS=${RXEFUZZ_KERNELS:-$BUILD/kernels}
 SCENARIOS=$ROOT/bench/plants/scenarios
 DEADLINE=3600
 
-# kernel fast|debug|plant-NAME: builds it if it is not there, and prints its folder.
+# kernel fast|debug|fast-SERIES|debug-SERIES|plant-NAME: builds it if it is not there, and prints
+# its folder.
 kernel() {
-	if [ ! -d "$KERNELS/$1" ] && [[ $1 == plant-* ]]; then
+	if [ -d "$KERNELS/$1" ]; then
+		:
+	elif [[ $1 == plant-* ]]; then
 		"$ROOT/bench/plants/build" "${1#plant-}" "$KERNELS/$1" >&2
-	elif [ ! -d "$KERNELS/$1" ]; then
+	elif [[ $1 == *-* ]]; then
+		"$RXEFUZZ" kernel build --source "$("$ROOT/scripts/fetch-kernel" --source "${1#*-}")" \
+			--profile "${1%-*}" -o "$KERNELS/$1" >&2
+	else
 		"$RXEFUZZ" kernel build --profile "$1" -o "$KERNELS/$1" >&2
 	fi
 	echo "$KERNELS/$1"
+}
+
+# works_on KERNEL SERIES 'NAME,...': doctor proves all but those oracles, and a leak is found.
+works_on() {
+	rxefuzz 0 doctor --json --kernel "$1"
+	json ".kernel | startswith(\"$2.\")"
+	proves_all_but "$3"
+	rxefuzz 1 repro --json --kernel "$1" "$ROOT/corpus/known/notify-path-migrated.rxe"
+	json 'any(.findings[]; .kind == "leak" and .blame == "kernel" and any(.leaked[]; .what == "GID"))'
+}
+
+test_the_oracles_work_on_stock_7_3() {
+	works_on "$("$ROOT/scripts/fetch-kernel" 7.3)" 7.3 "$NOT_ON_STOCK"
+}
+
+test_the_oracles_work_on_fast_7_3() {
+	works_on "$(kernel fast-7.3)" 7.3 "$NOT_ON_FAST"
+}
+
+test_the_oracles_work_on_debug_7_3() {
+	works_on "$(kernel debug-7.3)" 7.3 ''
+}
+
+test_the_oracles_work_on_stock_6_1() {
+	works_on "$("$ROOT/scripts/fetch-kernel" 6.1)" 6.1 "$NOT_ON_STOCK"
+}
+
+test_the_oracles_work_on_fast_6_1() {
+	works_on "$(kernel fast-6.1)" 6.1 "$NOT_ON_FAST"
 }
 
 test_each_plant_gives_a_finding_against_the_kernel_that_is_not_there_without_it() {

@@ -2,6 +2,8 @@
 # A pause is no kernel bug, and a guest that really stops answering shows its stack.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/hosts_lib.sh
+. "$ROOT/tests/hosts_lib.sh"
 
 qemus_of() {
 	pgrep -P "$1" -f -- '-incoming'
@@ -49,6 +51,13 @@ test_a_guest_that_stops_answering_shows_its_stack() {
 	rxefuzz 1 watch --json -- sh -c 'kill -STOP -1'
 	json '.findings[0].title | startswith("the guest stops answering")'
 	grep -rq 'RIP: 0010:' out err rxefuzz-work || fail "no stack was kept"
+}
+
+test_guests_are_emulated_if_kvm_hangs() {
+	stand_in '[[ $* != *"-accel kvm"* ]] || exec sleep 600'
+	mounted 0 "$FAKE_KVM" repro --accel auto "$ROOT/corpus/verbs.rxe"
+	contains err "guests are emulated: the guest stopped answering while booting"
+	contains out clean
 }
 
 run_tests

@@ -1,34 +1,12 @@
 #!/bin/bash
-# Hosts on which KVM, snapshots, the cache or the standard streams do not work.
+# Hosts with KVM, and hosts on which KVM, snapshots, the cache or the standard streams do not work.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/hosts_lib.sh
+. "$ROOT/tests/hosts_lib.sh"
 
 SEED=$ROOT/corpus/verbs.rxe
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/rxefuzz
-
-# stand_in LINE: puts a QEMU into PATH that runs the line of shell first, and can only emulate.
-stand_in() {
-	mkdir bin
-	cat >bin/qemu-system-x86_64 <<-EOF
-		#!/bin/bash
-		$1
-		[[ " \$* " != *" -accel kvm "* ]] || exit 1
-		exec $(command -v qemu-system-x86_64) "\$@"
-	EOF
-	chmod +x bin/qemu-system-x86_64
-	PATH=$PWD/bin:$PATH
-}
-
-# mounted CODE SETUP ARGS...: runs rxefuzz after the shell line SETUP, with mounts of its own.
-mounted() {
-	expect_exit "$1" unshare -rm bash -ec "$2"'; exec "$@"' - "$RXEFUZZ" "${@:3}"
-}
-
-# The CPU claims to virtualise, and /dev/kvm is an empty file.
-# shellcheck disable=SC2016
-FAKE_KVM='echo "flags : vmx" >cpuinfo; mount --bind cpuinfo /proc/cpuinfo; mkdir -p dev; touch dev/kvm
-	for name in null urandom; do touch dev/$name; mount --bind /dev/$name dev/$name; done
-	mount --rbind dev /dev'
 
 test_guests_are_emulated_if_kvm_does_not_start_unless_it_was_asked_for() {
 	stand_in '[[ $* != *"-accel kvm"* ]] || echo "failed to initialize kvm: busy" >&2'
@@ -39,12 +17,38 @@ test_guests_are_emulated_if_kvm_does_not_start_unless_it_was_asked_for() {
 	contains err "failed to initialize kvm: busy"
 }
 
+# With -icount the guest's clock counts instructions, so it finds itself as fast as real hardware.
+test_a_fast_guest_gives_the_same_verdicts_and_each_cpu_model_has_its_own_snapshot() {
+	local seeds=("$ROOT"/corpus/{connect,forget-ah,process}.rxe)
+	# shellcheck disable=SC2016
+	stand_in '[[ $* == --version || $* == *"-accel kvm"* ]] || exit 1
+		set -- "${@/#kvm/tcg}" -icount shift=0; set -- "${@/#host,pmu=off/qemu64,cx16=off}"'
+	mkdir snapshots
+	FAKE_KVM+="; mount --bind snapshots '$CACHE/snapshots'"
+	MODEL=1 mounted 1 "$FAKE_KVM" repro --json --accel auto "${seeds[@]}"
+	[ "$(jq -r .verdict out | xargs)" = "clean finding clean" ] || fail "other verdicts"
+	lacks err emulated
+	MODEL=1 mounted 0 "$FAKE_KVM" repro --accel auto "$SEED"
+	lacks err booting
+	MODEL=2 mounted 0 "$FAKE_KVM" repro --accel auto "$SEED"
+	contains err booting
+}
+
 test_a_snapshot_that_qemu_refuses_is_told_in_its_words_and_the_run_goes_on() {
 	# shellcheck disable=SC2016
 	stand_in 'set -- "${@/master=on/master=off}"'
 	mounted 0 "mount -t tmpfs none '$CACHE/snapshots'" repro "$SEED"
 	contains err "peer mode"
 	contains out clean
+}
+
+test_a_cache_too_full_for_the_kernel_is_named() {
+	local kernel
+	kernel=$("$ROOT/scripts/fetch-kernel" 7.3)
+	mkdir cache
+	XDG_CACHE_HOME=$PWD/cache mounted 125 "mount -t tmpfs -o size=64k none cache" \
+		repro --kernel "$kernel" "$SEED"
+	contains err "No space left"
 }
 
 test_a_full_cache_is_named_and_the_run_goes_on() {
