@@ -57,7 +57,8 @@ static const struct proof proofs[] = {
 	COUNTS(ORACLE_TASK, LEAKED_ID, "task"),
 	COUNTS(ORACLE_PINNED, LEAKED_MR, "pinned"),
 	COUNTS(ORACLE_MAPPING, LEAKED_CQ, "mapping"),
-	COUNTS(ORACLE_HEAP, DOMAIN "forget(pd)\n", "heap"),
+	/* Blocks of two sizes, since a stale pointer in a library's variable may hide one. */
+	COUNTS(ORACLE_HEAP, QUEUE "forget(cq)\nforget(pd)\n", "heap"),
 
 	FINDS(ORACLE_CRASH, "provoke(bug=crash)\n", "crash", "SIGSEGV"),
 	FINDS(ORACLE_GUARD_HEAP, "provoke(bug=heap_overrun)\n", "crash", "SIG"),
