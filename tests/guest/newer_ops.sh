@@ -19,10 +19,12 @@ gives() {
 
 test_each_seed_gives_its_results_or_says_what_the_stack_lacks() {
 	local failures='[.calls[].result | select(. != "ok")]'
+	# rxe refuses a region over the whole address space, and its errno changed in 7.3.
+	local implicit='(if [.versions.kernel | scan("[0-9]+") | tonumber] < [7, 3] then "EINVAL" else "EOPNOTSUPP" end)'
 	"$RXEFUZZ" repro --json "${STACK[@]}" "$ROOT"/corpus/newer/*.rxe >all || true
 	gives paging 'on-demand paging' ".verdict == \"clean\" and $failures == []"
 	gives prefetch 'on-demand paging|ibv_advise_mr' \
-		".verdict == \"clean\" and $failures == [\"EINVAL\", \"EFAULT\", \"EOPNOTSUPP\"]"
+		".verdict == \"clean\" and $failures == [\"EINVAL\", \"EFAULT\", $implicit]"
 	gives addrinfo rdma_write_cm_event ".verdict == \"clean\" and $failures == []"
 	gives buffers ibv_alloc_buf \
 		".verdict == \"clean\" and $failures == [\"ENODATA\", \"EOPNOTSUPP\", \"EOPNOTSUPP\", \"EOPNOTSUPP\"]"

@@ -38,12 +38,21 @@ test_queries_answer_and_what_rxe_lacks_is_refused() {
 		ibv_rereg_mr(mr) # -> EOPNOTSUPP
 		ibv_rereg_mr(mr, flags=change_translation|change_pd, pd=pd) # -> EOPNOTSUPP
 		ibv_rereg_mr(mr, flags=change_pd) # -> skipped
-		ibv_advise_mr(mr) # -> EOPNOTSUPP
 		ibv_create_srq_ex(pd, srq_type=xrc, cq=cq) # -> EINVAL
 		ibv_create_cq_ex(ctx, wc_flags=completion_timestamp) # -> EOPNOTSUPP
 		ibv_create_qp_ex(pd, cq, cq, type=ud) # -> EOPNOTSUPP
 	EOF
 	echo 'ibv_fork_init()' >fork.rxe
+	run_as_annotated
+}
+
+test_advice_on_a_pinned_region_is_refused() {
+	local refusal=EFAULT status=0
+	"$RXEFUZZ" repro ${RDMA_CORE:+--rdma-core "$RDMA_CORE"} "$ROOT/corpus/newer/prefetch.rxe" >out 2>err ||
+		status=$?
+	# Only a stack that can prefetch looks at the region at all.
+	[ "$status" != 125 ] || refusal=EOPNOTSUPP
+	with_device advice <<<"ibv_advise_mr(mr) # -> $refusal"
 	run_as_annotated
 }
 
