@@ -79,7 +79,8 @@ catch_mutants() {
 	echo "$(wc -l <mutations) mutants were caught"
 }
 
-# break_on_disk FOLDER FUNCTION: a copy of the host's rdma-core in which the function crashes.
+# break_on_disk FOLDER FUNCTION [CODE]: a copy of the host's rdma-core in which the function starts
+# with that machine code. By default it dies of SIGILL.
 break_on_disk() {
 	local from=/usr/lib/x86_64-linux-gnu library address
 	mkdir -p "$1/lib"
@@ -87,6 +88,6 @@ break_on_disk() {
 	for library in "$1"/lib/*.so.1; do
 		address=$(nm -D --defined-only "$library" | sed -n "s/^\\([0-9a-f]*\\) T $2@@.*/\\1/p")
 		[ -z "$address" ] ||
-			printf '\x06' | dd of="$library" bs=1 seek=$((16#$address)) conv=notrunc status=none
+			printf '%b' "${3:-\x06}" | dd of="$library" bs=1 seek=$((16#$address)) conv=notrunc status=none
 	done
 }

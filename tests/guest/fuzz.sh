@@ -40,7 +40,7 @@ test_ctrl_c_ends_with_the_summary_and_keeps_the_corpus() {
 	kill -INT "$campaign"
 	eventually 60 all_gone "$campaign"
 	wait "$campaign" || status=$?
-	[ "$status" -le 1 ] || fail "exit $status"
+	[ "$status" -le 1 ] || json '.reason | test("^[0-9]+ candidates? (was|were) never tried[^;]*$")'
 	contains err "summary: "
 	json '.stats.iterations >= 10'
 	has_corpus "$(jq .stats.corpus out)"

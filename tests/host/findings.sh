@@ -150,6 +150,16 @@ test_the_known_list_takes_ids_and_titles_as_people_write_them() {
 	rxefuzz 2 findings --known missing
 }
 
+test_a_line_of_the_known_list_that_accepts_everything_or_names_no_file_is_refused() {
+	mkdir -p rxefuzz-work
+	printf 'SIGSEGV in ibv_bind_mw\n**********\n' >stars
+	rxefuzz 2 findings --known stars
+	contains err "stars:2: '**********' would accept every finding"
+	printf '\nmissing.rxe\n' >list
+	rxefuzz 2 findings --known list
+	contains err "list:2: there is no scenario missing.rxe"
+}
+
 test_the_page_shows_each_finding_with_its_marks_and_drawings() {
 	stored_work
 	rxefuzz 0 report -o report.html

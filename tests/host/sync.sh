@@ -38,6 +38,17 @@ check_two_shards_end_alike() {
 	json '[.received[], .sent[]] == [0, 0, 0, 0]'
 }
 
+test_two_bugs_with_one_id_both_reach_each_shard() {
+	finding one '{bug: "1111111111111111"}'
+	finding two '{bug: "2222222222222222", minimal: {complete: true}}'
+	for work in one two one two; do rxefuzz 0 sync --work "$work" shared; done
+	for work in one two shared; do
+		rxefuzz 0 findings --json --work "$work"
+		[ "$(jq -r .title out | sort | xargs)" = "of one of two" ] || fail "$work lacks a bug"
+		[ "$(find "$work/findings" -name finding.json | wc -l)" = 2 ] || fail "$work has a copy"
+	done
+}
+
 test_shards_merge_through_a_folder_which_is_a_work_folder_itself() {
 	check_two_shards_end_alike "shared folder/a:b"
 	rxefuzz 0 findings --work "shared folder/a:b"

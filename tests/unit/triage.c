@@ -9,6 +9,7 @@
 #include "triage/store/backlog.h"
 #include "triage/store/history.h"
 #include "triage/store/store.h"
+#include "work.h"
 
 #include <cmocka.h>
 
@@ -94,19 +95,6 @@ static void confirming_makes_only_the_runs_that_it_needs(void **state MAYBE_UNUS
 	}
 }
 
-static int make_work(void **state)
-{
-	*state = xasprintf("%s/rxefuzz-XXXXXX", getenv("TMPDIR") ?: "/tmp");
-	return !mkdtemp(*state);
-}
-
-static int remove_work(void **state)
-{
-	auto_free char *work = *state;
-
-	return dir_remove(work);
-}
-
 static void shelve(const char *work, const char *kind, const char *title, enum triage_step step)
 {
 	auto_findings findings = { 0 };
@@ -186,8 +174,6 @@ static void a_long_history_stays_small_and_keeps_its_end(void **state)
 	assert_in_range(loaded.count, MOST_SAMPLES / 2, MOST_SAMPLES);
 	assert_int_equal(history_last(&loaded).iterations, 70000);
 }
-
-#define IN_WORK(test) cmocka_unit_test_setup_teardown(test, make_work, remove_work)
 
 int main(void)
 {
