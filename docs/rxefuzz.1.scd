@@ -100,7 +100,8 @@ These follow the command, wherever they make sense.
 	but that could not start, gives *125*. May be repeated.
 
 *--known* _file_
-	Accepted findings, one id or title a line.
+	Accepted findings, one a line: a scenario, a bug's key, an id or a title. A
+	folder stands for its _list.txt_.
 
 *--json*
 	Results as JSON Lines on standard output.
