@@ -25,6 +25,9 @@ options, with an example.
 	Fuzz, and confirm, shrink and export each new finding. Resumes an existing
 	work folder.
 
+*triage*
+	Confirm, shrink and export what a campaign left pending, without fuzzing.
+
 *repro* _input_... [*--runs* _n_]
 	Run each input, and give a verdict for each.
 

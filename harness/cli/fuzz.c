@@ -1,16 +1,12 @@
 /* rxefuzz fuzz */
-#include <errno.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "cli/result.h"
-#include "host/campaign/figures.h"
-#include "host/campaign/health.h"
+#include "cli/summary.h"
 #include "host/campaign/prepare.h"
 #include "host/campaign/supervisor.h"
 #include "host/options/campaign_options.h"
-#include "triage/store/catalog.h"
 
 enum {
 	OPTION_TIME = FIRST_OWN_OPTION,
@@ -125,38 +121,6 @@ static const struct usage usage = {
 	.groups = WITH_ALL,
 };
 
-static int summarise(struct options *options, const struct campaign *campaign, const char *failure)
-{
-	const struct catalog catalog = { options->work, &options->known };
-	FILE *out = result_stream(options->json);
-	auto_findings findings = catalog_bugs(&catalog, NULL);
-	auto_text summary = { 0 }, untested = { 0 };
-
-	text_puts(&untested, failure);
-	health_describe(campaign, &options->known, &untested);
-	presence_recall(&options->known, campaign->stack_key);
-	result_print_findings(out, &findings);
-	result_print_oracles(campaign->oracles);
-	result_print_fixed(out, &options->known);
-	figures_line(campaign, &summary);
-	text_puts(&summary, "\n");
-	result_count_bugs(&findings, &summary);
-	print_plain(out, "\nsummary: %s and %zu unconfirmed findings in %s; seed %" PRIu64 "\n",
-		    summary.data, store_count(options->work, SHELF_UNCONFIRMED), options->work,
-		    campaign->settings.seed);
-	if (untested.length)
-		notice("%s", untested.data);
-	if (options->json) {
-		json_auto_t *json = result_json(&findings, text_str(&untested));
-
-		result_add_oracles(json, campaign->oracles);
-		result_add_fixed(json, &options->known);
-		json_object_set_new(json, "stats", figures_json(campaign));
-		result_print_json(json);
-	}
-	return (int)result_exit_code(&findings, text_str(&untested));
-}
-
 static void stop_before_start(int signal_number MAYBE_UNUSED)
 {
 	static const char message[] = "rxefuzz: summary: stopped before the first iteration\n";
@@ -183,8 +147,8 @@ static int run(int argc, char **argv)
 
 	if (err)
 		return result_not_started(err, &error, options.json, campaign->oracles);
-	return summarise(&options, campaign,
-			 supervisor_run(campaign, fd, &error) ? error.text : "");
+	return summarise_campaign(&options, campaign,
+				  supervisor_run(campaign, fd, &error) ? error.text : "");
 }
 
 COMMAND("fuzz", run, "Fuzz until the time is up");

@@ -76,6 +76,39 @@ test_a_second_bug_behind_a_known_one_with_the_same_title_is_reported() {
 	json '([.findings[].id] | unique | length) == 1 and [.findings[].known] == [true, null]'
 }
 
+test_a_known_crash_does_not_hide_the_rest_of_its_scenario() {
+	{ cat "$KNOWN/bind-mw-without-mr.rxe" && printf 'lost = rdma_create_event_channel()\nforget(lost)\n'; } >both.rxe
+	rxefuzz 1 repro --json --known "$KNOWN" both.rxe
+	json '[.findings[] | [.kind, .known, .behind_known]] == [["crash", true, null], ["leak", null, true]]'
+}
+
+test_a_watched_program_that_meets_a_known_bug_is_accepted() {
+	cat >own-cq.c <<-'EOF'
+		#include <arpa/inet.h>
+		#include <rdma/rdma_cma.h>
+		#include <stdlib.h>
+		int main(void)
+		{
+			struct sockaddr_in address = { AF_INET, 0, { inet_addr(getenv("RXEFUZZ_ADDR")) } };
+			struct ibv_qp_init_attr attr = { .cap = { 1, 1, 1, 1 }, .qp_type = IBV_QPT_RC };
+			struct rdma_cm_id *id;
+
+			if (rdma_create_id(NULL, &id, NULL, RDMA_PS_TCP) || rdma_bind_addr(id, (void *)&address))
+				return 1;
+			attr.recv_cq = ibv_create_cq(id->verbs, 4, NULL, NULL, 0);
+			if (rdma_create_qp(id, NULL, &attr))
+				return 1;
+			rdma_destroy_qp(id);
+			ibv_destroy_cq(attr.recv_cq);
+			return rdma_destroy_id(id);
+		}
+	EOF
+	cc -g own-cq.c -o own-cq -lrdmacm -libverbs
+	rxefuzz 1 watch -- ./own-cq
+	rxefuzz 0 watch --json --known "$KNOWN" -- ./own-cq
+	json '[.findings[].listed_as] == ["create-qp-own-recv-cq"]'
+}
+
 test_a_campaign_lists_one_bug_once_with_all_its_symptoms() {
 	mkdir -p rxefuzz-work/corpus
 	cp "$LEAK" rxefuzz-work/corpus/a.rxe

@@ -1,6 +1,7 @@
 #include "triage/bugs/identify.h"
 
 #include "triage/bugs/cause.h"
+#include "triage/bugs/symptoms.h"
 #include "triage/judge/site.h"
 
 int bugs_prepare(struct known *known, struct rdma_stack *stack, struct error *error)
@@ -97,41 +98,62 @@ static int name_findings(struct known *known, struct rdma_stack *stack,
 	return err;
 }
 
+/* A crash or a hang ends the run, so the verdict says nothing of the later calls. */
+static bool is_accepted_but_cut_short(const struct verdict *verdict)
+{
+	return !findings_count_new(&verdict->findings) &&
+	       (verdict->guest_fate != GUEST_ALIVE || verdict->report->head.ending != ENDING_DONE);
+}
+
+static void keep_repeated(struct findings *findings, const struct findings *earlier)
+{
+	struct findings repeated = { 0 };
+
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings_find(earlier, findings->at[i].id))
+			findings_add_copy(&repeated, &findings->at[i]);
+	findings_free(findings);
+	*findings = repeated;
+}
+
+static void add_hidden(const struct known *known, const struct scenario *scenario,
+		       struct findings *findings, const struct finding *hidden)
+{
+	const struct finding *first = findings_find(findings, hidden->id);
+
+	if (first ? findings_share_bug(first, hidden) : hidden->known)
+		return;
+
+	unsigned int runs = first ? first->runs : 1, hits = first ? first->hits : 1;
+	struct finding *added = findings_add_copy(findings, hidden);
+
+	added->runs = runs;
+	added->hits = hits;
+	json_object_set_new(added->facts, "behind_known", json_true());
+	/* It is stored with @scenario, in which a later reader would find the known trigger. */
+	for (const struct known_bug *bug = known->bugs; bug < known->bugs + known->bug_count; bug++)
+		if (!known_bug_is_settled(bug, added) && known_bug_fits(bug, scenario, NULL, added))
+			known_bug_settle(bug, added, false);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): each level takes a call or a fault away. */
 int bugs_uncover(struct known *known, struct rdma_stack *stack, const struct scenario *scenario,
 		 struct verdict *verdict, struct error *error)
 {
 	auto_scenario defused = { 0 };
 	auto_verdict rest = { 0 };
-	auto_findings repeated = { 0 };
 
 	if (!bugs_defuse(known, scenario, verdict, &defused))
 		return 0;
 
 	int err = stack->runner->run(stack->runner, &defused, 0, &rest, error);
 
-	for (size_t i = 0; !err && i < rest.findings.count; i++)
-		if (findings_find(&verdict->findings, rest.findings.at[i].id))
-			findings_add_copy(&repeated, &rest.findings.at[i]);
-	findings_free(&rest.findings);
-	rest.findings = repeated;
-	repeated = (struct findings){ 0 };
+	if (!is_accepted_but_cut_short(verdict))
+		keep_repeated(&rest.findings, &verdict->findings);
 	err = err ?: name_findings(known, stack, &defused, &rest, error);
-	for (size_t i = 0; !err && i < rest.findings.count; i++) {
-		const struct finding *hidden = &rest.findings.at[i];
-		const struct finding *first = findings_find(&verdict->findings, hidden->id);
-
-		if (!streq(first->bug, hidden->bug) || first->known != hidden->known) {
-			unsigned int runs = first->runs, hits = first->hits;
-			struct finding *added = findings_add_copy(&verdict->findings, hidden);
-
-			added->runs = runs;
-			added->hits = hits;
-			for (size_t k = 0; k < known->bug_count; k++)
-				if (!known_bug_fits(&known->bugs[k], &defused, NULL, added) &&
-				    known_bug_fits(&known->bugs[k], scenario, NULL, added))
-					known_bug_settle(&known->bugs[k], added, false);
-		}
-	}
+	err = err ?: bugs_uncover(known, stack, &defused, &rest, error);
+	for (size_t i = 0; !err && i < rest.findings.count; i++)
+		add_hidden(known, scenario, &verdict->findings, &rest.findings.at[i]);
 	return err;
 }
 

@@ -14,6 +14,9 @@ int bugs_identify(struct known *known, struct rdma_stack *stack, const struct sc
 /* Copies @scenario without the triggers of its known findings. False if that is no new input. */
 bool bugs_defuse(const struct known *known, const struct scenario *scenario,
 		 const struct verdict *verdict, struct scenario *defused);
-/* Runs that copy. A symptom that stays belongs to a second bug too, which is added to @verdict. */
+/*
+ * Runs that copy, and adds to @verdict the bugs that a known one hid: by having the same symptom,
+ * or by ending the run.
+ */
 int bugs_uncover(struct known *known, struct rdma_stack *stack, const struct scenario *scenario,
 		 struct verdict *verdict, struct error *error);

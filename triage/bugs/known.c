@@ -225,6 +225,11 @@ void known_bug_settle(const struct known_bug *bug, struct finding *finding, bool
 			    json_boolean(is_it));
 }
 
+bool known_bug_is_settled(const struct known_bug *bug, const struct finding *finding)
+{
+	return json_object_get(json_object_get(finding->facts, COMPARED), bug->key);
+}
+
 static bool is_that_bug(const struct known_bug *bug, const struct scenario *scenario,
 			const struct report *report, const struct finding *finding)
 {

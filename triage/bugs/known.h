@@ -31,6 +31,7 @@ bool known_bug_fits(const struct known_bug *bug, const struct scenario *scenario
 		    const struct report *report, const struct finding *finding);
 /* Records in the finding whether it is that bug, so that no later reader has to guess. */
 void known_bug_settle(const struct known_bug *bug, struct finding *finding, bool is_it);
+bool known_bug_is_settled(const struct known_bug *bug, const struct finding *finding);
 /*
  * Gives the finding the key of the shipped bug that it is, and marks it if the list accepts it.
  * Runs nothing: a bug counts as present unless it is known not to be. Returns the bug, or NULL.

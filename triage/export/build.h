@@ -1,4 +1,4 @@
-/* Compiling a reproducer, and what runs it. */
+/* Compiles a reproducer, and declares the runner of compiled programs. */
 #pragma once
 
 #include "triage/judge/finding.h"
@@ -19,10 +19,10 @@ struct program_outcome {
 #define auto_program_outcome AUTO(program_outcome_free) struct program_outcome
 
 struct program_runner {
-	/* In a guest that has run nothing else. Fails only if nothing could be run. */
+	/* Runs the program in a new guest. Fails only if nothing could be run. */
 	int (*run)(struct program_runner *runner, const struct text *executable,
 		   struct program_outcome *outcome, struct error *error);
-	/* How its guests are made: what a program has to know of that. */
+	/* The guest options that the program's source depends on. */
 	bool siw, guard_heap;
 	/* The kernel's release, once a guest has run. */
 	char release[72];

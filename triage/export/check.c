@@ -43,7 +43,7 @@ static bool lists(const json_t *leaked, const char *resource)
 	return false;
 }
 
-/* The last in rank go first, since what others keep alive makes the shortest program. */
+/* Resources that others keep alive come first: counting them gives the shortest program. */
 static void add_for_listed(struct checks *checks, enum check_method method, const json_t *leaked)
 {
 	for (size_t rank = resource_count(); rank-- > 0;) {
@@ -77,7 +77,7 @@ static void add_for_kernel_leak(struct checks *checks, const json_t *entry, bool
 	add(checks, CHECK_UNLOAD, NULL, SIGN_UNLOADED);
 	if (has_faults && streq(resource, "ref"))
 		add(checks, CHECK_WEAR, NULL, SIGN_LEAK);
-	/* A lost reference need not hold any memory, so growth there would be something else. */
+	/* A leaked reference need not hold memory, so growing memory would be another bug. */
 	if (!streq(resource, "ref") && !streq(resource, "pinned"))
 		add(checks, CHECK_GROWTH_PAST_EXIT, gauge_of("kmem"), SIGN_LEAK);
 }
@@ -102,7 +102,7 @@ static void add_for_finding(struct checks *checks, const struct finding *finding
 	} else if (streq(finding->kind, "hang") ||
 		   (is_leak && report->head.ending == ENDING_STUCK)) {
 		add(checks, CHECK_SURVIVAL, NULL, SIGN_BLOCKED);
-		/* No call was stuck, so it was the removal of the devices afterwards. */
+		/* No call was stuck, so the hang came when the devices were removed. */
 		if (report->head.ending == ENDING_STUCK && !has_unfinished_call(scenario, report))
 			add(checks, CHECK_UNLOAD, NULL, SIGN_UNLOADED);
 	} else if (is_leak && streq(finding->blame, "kernel") &&

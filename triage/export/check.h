@@ -24,7 +24,7 @@ struct check {
 	const struct gauge *gauge;
 	/* For kmemleak: the allocating function. */
 	char function[72];
-	/* What the program's output has when it has seen this very bug. */
+	/* The text that the program prints when it has seen this bug. */
 	const char *sign;
 	bool prefers_probe;
 	/* The bug may need several attempts. */
@@ -36,6 +36,6 @@ struct checks {
 	size_t count;
 };
 
-/* Those that may show @finding, the likeliest first; at least one. @finding may be NULL. */
+/* The checks that may show @finding, likeliest first; at least one. @finding may be NULL. */
 struct checks checks_for(const struct finding *finding, const struct scenario *scenario,
 			 const struct report *report);

@@ -7,7 +7,7 @@
 #include "triage/export/program.h"
 #include "triage/judge/kernel_report.h"
 
-/* For a finding that does not show, or a fault that does not fire, every time. */
+/* The most runs that a flaky finding, or a fault that fires only at times, is given. */
 #define MOST_SCENARIO_RUNS 10
 
 struct export
@@ -96,7 +96,7 @@ static void keep_outcome(struct program_outcome *kept, struct program_outcome *o
 	*outcome = (struct program_outcome){ 0 };
 }
 
-/* A check that misses its first run gets no other: its copy with repeated attempts will. */
+/* A check that misses once is dropped, since its variant with repeated attempts follows. */
 static int try_check(const struct export *export, struct export_result *trial, struct error *error)
 {
 	struct program_runner *programs = export->job->programs;
@@ -138,7 +138,7 @@ static void explain_miss(const struct export *export)
 			 ending);
 }
 
-/* Leaves the check that did best in the recipe. */
+/* Sets the recipe's check to the one with the most hits. */
 static void verify(struct export *export, const struct checks *checks)
 {
 	struct export_result *result = export->result;

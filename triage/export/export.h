@@ -9,7 +9,7 @@ struct export_job {
 	/* The bug to show, or its title or the start of its id. With neither, the first. */
 	const struct finding *finding;
 	const char *wanted;
-	/* What to call the scenario, and where to write. */
+	/* The scenario's name in the C file, and that file's path. */
 	const char *name, *path;
 	/* Both NULL if there is no guest, and then @no_guest says why. */
 	struct runner *runner;
@@ -21,23 +21,22 @@ struct export_job {
 
 /* Starts as { 0 }. */
 struct export_result {
-	/* It has shown the bug, in @hits of @runs guests. */
+	/* The program has shown the bug, in @hits of @runs guests. */
 	bool verified;
 	unsigned int runs, hits;
-	/* Why it is not verified. */
+	/* Why the program is not verified. */
 	char reason[1280];
 	/* Why the scenario's own run proves nothing; else empty. */
 	char untested[256];
 	/* The finding that the program is about, if there is one. */
 	struct findings findings;
-	/* Of a run that showed the bug, or else of the first. */
+	/* The outcome of a run that showed the bug, or else of the first run. */
 	struct program_outcome outcome;
 };
 
 #define auto_export_result AUTO(export_result_free) struct export_result
 
-/* Fails if no file could be written, or nothing is as @wanted. An unverified file says so, and why.
- */
+/* Fails if no file could be written, or no finding matches @wanted. */
 int export_write(const struct export_job *job, struct export_result *result, struct error *error);
 json_t *export_result_json(const struct export_result *result);
 void export_result_free(struct export_result *result);

@@ -103,7 +103,7 @@ static void wrap_user(struct fault_needs *needs, const struct report *report, si
 	auto_text opening = { 0 };
 	uint32_t nth = narrow(report, call, fault, &failed);
 
-	/* The run crashed before it got there. */
+	/* The run crashed before it reached the fault. */
 	if (!nth && report->head.ending != ENDING_NONE)
 		return;
 	if (!nth) {

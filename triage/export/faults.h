@@ -4,9 +4,9 @@
 #include "triage/export/transcript.h"
 #include "triage/export/unit.h"
 
-/* What the faults written so far need of the rest of the file. */
+/* The support code that the faults written so far need. */
 struct fault_needs {
-	/* Set beforehand: the kernel's own fault injection will not do. */
+	/* The caller sets this if the kernel's own fault injection cannot cause the fault. */
 	bool prefers_probe;
 	/* The functions of the C library to wrap. */
 	struct names functions;

@@ -132,7 +132,7 @@ static void write_number(int64_t value, struct text *out)
 		text_printf(out, "%d", (int)value);
 }
 
-/* It may not fit where it goes, and a compiler warns of that unless it is no constant. */
+/* The value may overflow its destination, and compilers warn of that for a constant. */
 static void write_odd_number(int64_t value, struct text *out)
 {
 	bool fits_a_byte = value >= 0 && value <= INT8_MAX;
@@ -159,7 +159,7 @@ static void write_flags(const struct op_form *form, struct unit *unit, const str
 	}
 }
 
-/* Of an argument that is no object. */
+/* Writes the value of an argument that is not a handle. */
 static char *constant_text(const struct op_form *form, struct unit *unit, const struct arg *arg,
 			   int64_t value)
 {
@@ -270,7 +270,7 @@ static bool is_zero_field(const struct binding *binding, const struct token *tok
 	       token[5].newlines;
 }
 
-/* A told number that is a variable of the function needs no pointer. */
+/* If the op's TELLS() value is a local variable, no pointer to it is needed. */
 static bool is_needless_star(const struct binding *binding, const struct token *token)
 {
 	const char *tells = binding->form->tells;
@@ -341,7 +341,7 @@ static bool is_parameter(const struct binding *binding, size_t arg)
 	       uses_of(binding, binding->form->op->args[arg].name).all;
 }
 
-/* As a variable of the function it would draw a warning unless the body also reads it. */
+/* A local variable that the body never reads would draw a warning. */
 static bool keeps_told(const struct binding *binding)
 {
 	struct uses uses = uses_of(binding, binding->form->tells);

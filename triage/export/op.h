@@ -10,7 +10,7 @@ struct op_form {
 	const struct definition *definition;
 	/* The names under which the body gets its outputs, or NULL. */
 	char *yields, *tells;
-	/* One of its calls, and the arguments in which another differs from that. */
+	/* One call of the op, and the arguments that differ between its calls. */
 	struct call sample;
 	uint32_t varying;
 	bool is_written;

@@ -166,7 +166,7 @@ static void define(struct unit *unit, const char *format, ...)
 	unit_append_with_kit(unit, code);
 }
 
-/* The heap holds tables that only some scenarios need, so its control makes the same calls. */
+/* Some calls allocate lasting tables, so the heap's baseline makes the same calls. */
 static void write_control(struct program *program, bool is_heap)
 {
 	define(&program->unit,

@@ -8,13 +8,13 @@
 
 /* More than the limit of any table in rxe. */
 #define WEAR_TIMES 10000
-/* What stands for the executor's "until the guest is idle". */
+/* The wait that replaces the executor's "until the guest is idle". */
 #define IDLE_MS 200
 
 struct variable {
 	char *name;
 	const struct kind *kind;
-	/* The transcript entry after which it can take another object. */
+	/* The transcript entry after which the variable can be reused. */
 	size_t busy_until;
 };
 
@@ -23,7 +23,7 @@ struct script {
 	struct script_style style;
 	struct unit *unit;
 	struct fault_needs *needs;
-	/* By op. */
+	/* Indexed by op. */
 	struct op_form *forms;
 	struct variable *variables;
 	size_t variable_count;
@@ -31,7 +31,7 @@ struct script {
 	char **names;
 	bool *may_be_gone;
 	struct text declarations, body;
-	/* With a second thread the variables are the file's, and are declared as they come. */
+	/* With a second thread the variables are global, and are declared at first use. */
 	bool has_threads;
 	const struct transcript_entry *racer;
 	bool has_found_librdmacm;
@@ -190,7 +190,7 @@ static char *bare_statement(struct script *script, const struct call *call)
 /* The texts that the statement for one transcript entry is put together from. */
 struct phrases {
 	char *plain, *faulty, *undo;
-	/* The variable of what it makes, or NULL. */
+	/* The variable that gets the call's result, or NULL. */
 	const char *made;
 };
 

@@ -198,7 +198,7 @@ static const struct symbol *find_in_file(const struct source_file *file, const s
 		    memcmp(symbol->name->text, name->text, name->length) != 0 ||
 		    symbol->is_tag != token_is_among(name - 1, " struct union enum "))
 			continue;
-		/* After a type comes a variable or a member, which only shares the name. */
+		/* A name that follows a type declares a variable or a member, and is not a use. */
 		if (type != DEFINES_FUNCTION || name[-1].type != TOKEN_NAME ||
 		    token_is(name + 1, "(") || token_is(name - 1, "return"))
 			return symbol;

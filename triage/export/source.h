@@ -10,7 +10,7 @@ struct carried_source {
 
 /* Written by harness/ops/part.cmake. The list ends in { 0 }. */
 extern const struct carried_source carried_sources[];
-/* With a space before, between and after the names. */
+/* A list of names, with a space before, between and after them. */
 extern const char librdmacm_functions[];
 
 enum definition_type {
@@ -25,7 +25,7 @@ struct source_file;
 struct definition {
 	enum definition_type type;
 	const struct source_file *file;
-	/* With the comment above it. */
+	/* The definition's tokens, with the comment above it. */
 	struct span whole;
 	/* Where its body or replacement starts. */
 	const struct token *body;

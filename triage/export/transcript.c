@@ -16,7 +16,7 @@ static bool is_retried(const struct call *call, const struct call_result *result
 	return false;
 }
 
-/* False if the run ended in it, or if it showed the bug. */
+/* False if the run ended in this call, or the call showed the bug. */
 static bool add_own_line(struct transcript *transcript, size_t index)
 {
 	const struct call *call = &transcript->scenario->calls[index];
@@ -56,7 +56,7 @@ static void add_release(struct transcript *transcript, size_t maker)
 			(struct transcript_entry){ release, maker, .outcome = OUTCOME_OPEN };
 }
 
-/* Whether what call @handle made is tied to a call that is marked in @ended. */
+/* Whether the object of call @handle belongs to a call that is marked in @ended. */
 static bool is_tied(const struct scenario *scenario, const bool *ended, size_t handle,
 		    bool to_users)
 {

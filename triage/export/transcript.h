@@ -6,7 +6,7 @@
 enum outcome {
 	OUTCOME_OK,
 	OUTCOME_FAILED,
-	/* It crashed or blocked, or the executor does not say what came of it. */
+	/* The call crashed or blocked, or the executor did not report its result. */
 	OUTCOME_OPEN,
 };
 
@@ -17,7 +17,7 @@ struct transcript_entry {
 	bool is_own_line;
 	enum outcome outcome;
 	enum breach breach;
-	/* It failed on its fault, and was made again without. */
+	/* The call failed on its fault, and was repeated without the fault. */
 	bool is_retried;
 };
 

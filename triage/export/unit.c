@@ -69,7 +69,7 @@ static void copy_definition(struct unit *unit, const struct definition *definiti
 	}
 }
 
-/* For functions that call each other. */
+/* Functions that call each other need a prototype. */
 static void declare(struct unit *unit, const struct definition *definition)
 {
 	struct span head = { definition_start(definition), definition->body };
@@ -235,7 +235,7 @@ static int compare_headers(const void *a, const void *b)
 	return header_rank(left) - header_rank(right) ?: strcmp(left, right);
 }
 
-/* A file's headers come with anything taken from it. These are often more than that needs. */
+/* Copied code brings all of its file's includes, and often does not need these. */
 static bool is_needless(const struct unit *unit, const char *header)
 {
 	static const char *const signs[][12] = {

@@ -1,4 +1,4 @@
-/* A C file in the making, which gathers each definition that its text refers to. */
+/* A C file that is being written. It gathers each definition that its text refers to. */
 #pragma once
 
 #include "triage/export/source.h"
@@ -28,12 +28,12 @@ struct unit {
 #define auto_unit AUTO(unit_free) struct unit
 
 void unit_include(struct unit *unit, const char *header);
-/* Adds to @out what stands for @token of @file in this unit, and takes in what that needs. */
+/* Writes @token of @file to @out, and copies in the definitions that it needs. */
 void unit_spell(struct unit *unit, const struct source_file *file, const struct token *token,
 		struct text *out);
 /* Appends a definition whose names are spelled already. Long lines are folded. */
 void unit_append(struct unit *unit, const char *code);
-/* The same, after taking in whatever of the kit it names. */
+/* The same, after copying in the kit's functions that the definition uses. */
 void unit_append_with_kit(struct unit *unit, const char *code);
 /* Whether a variable of this name could hide something, or would not compile. */
 bool unit_reserves(const struct unit *unit, const char *name);

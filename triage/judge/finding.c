@@ -247,6 +247,8 @@ void finding_describe_bug(const struct finding *finding, struct text *out)
 		if (!streq(json_text(symptom, "id"), finding->id))
 			text_printf(out, "  also    %s  %s\n", json_text(symptom, "id"),
 				    json_text(symptom, "title"));
+	if (json_object_get(finding->facts, "behind_known"))
+		text_puts(out, "  note    this came in a run without the known bug's trigger\n");
 	if (finding_is_unreplayed(finding))
 		text_puts(
 			out,

@@ -32,7 +32,7 @@ static int advance(const struct backlog_item *item, enum triage_step next, struc
 	return store_write_finding(item->dir, item->finding, error);
 }
 
-/* The finding's own lines are those of scenario.rxe, so minimal.rxe has its own account. */
+/* The finding's own lines are those of scenario.rxe, so minimal.rxe gets separate evidence. */
 static int save_minimal(struct pipeline *pipeline, bool complete, struct error *error)
 {
 	static const char *const copied[] = { "leaked", "faults", "at", "stack" };

@@ -7,7 +7,7 @@
 #include "triage/store/backlog.h"
 
 struct pipeline {
-	/* First, so that a pointer to it is one to the pipeline. */
+	/* This member must be first: carry_on() casts it to the pipeline. */
 	struct minimizer minimizer;
 	struct rdma_stack *stack;
 	struct program_runner *programs;
@@ -25,7 +25,7 @@ struct pipeline {
 		PACE_SETTLE,
 	} (*ask)(struct pipeline *pipeline, const struct backlog_item *item);
 
-	/* Of the step under way. */
+	/* The state of the current step. */
 	const struct backlog_item *item;
 	enum pace pace;
 	unsigned int saved_revision;

@@ -20,9 +20,9 @@ void finding_set_next_step(struct finding *finding, enum triage_step step);
 bool finding_has_setup(const struct finding *finding, const json_t *setup);
 
 struct backlog {
-	/* Its known findings are confirmed, and get no more time than that. */
+	/* Findings that its list accepts are confirmed, but not minimized or exported. */
 	struct catalog catalog;
-	/* Findings of any other are left to a campaign that has it. NULL takes all. */
+	/* Only findings of this kernel, rdma-core and options are taken. NULL takes all. */
 	json_t *setup;
 	/* Set to put all confirming before the rest. */
 	bool confirms_first;

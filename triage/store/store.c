@@ -40,7 +40,7 @@ int store_write_finding(const char *dir, const struct finding *finding, struct e
 	json_auto_t *json = finding_json(finding);
 	auto_free char *path = path_join(dir, FINDING_FILE);
 
-	/* Whether it is known is for each reader's list to say. */
+	/* Each reader's own list decides whether the finding is known. */
 	json_object_del(json, "known");
 	json_object_del(json, "known_reason");
 	json_object_del(json, "symptoms");
@@ -98,7 +98,7 @@ int store_read_json(const char *path, json_t **json, struct error *error)
 	return json_check_format(*json, path, error);
 }
 
-/* Format 1 began without "replays", and left such a report with its one hit among several runs. */
+/* Older findings lack "replays". One hit in several runs, and no further step, means the same. */
 static void label_old_report(struct finding *finding, const json_t *json)
 {
 	if (!json_object_get(json, "bug") && streq(finding->kind, "kernel") && finding->hits == 1 &&

@@ -21,8 +21,7 @@
 #define FINDING_INPUTS "inputs.json"
 
 char *store_path(const char *work, const char *shelf, const char *id);
-/* The folder's name for a finding whose id another bug has taken: "ID-" and the start of its key.
- */
+/* The folder's name if another bug has taken the id: "ID-" and the start of the key. */
 char *store_second_name(const struct finding *finding);
 /* Whether @name is one that a finding's folder can have. */
 bool store_is_name(const char *name);
@@ -43,8 +42,7 @@ int store_read(const char *dir, struct findings *findings, struct error *error);
 /* The names of the shelf's folders, in order. */
 struct names store_list(const char *work, const char *shelf);
 size_t store_count(const char *work, const char *shelf);
-/* The folder of the one finding whose name, or else whose bug's key, starts with @prefix; or NULL.
- */
+/* The folder of the one finding whose id or bug's key starts with @prefix, or NULL. */
 char *store_find(const char *work, const char *prefix);
 /* The same for a user's word, which may also be the folder itself. */
 char *store_locate(const char *work, const char *name, struct error *error);

@@ -7,7 +7,7 @@
 /* Each check may take one part in this many of the time that the inputs take. */
 #define SCAN_SHARE 6
 #define UNLOAD_SHARE 40
-/* A check starts once it has earned about its cost, and has enough inputs to speak for. */
+/* A check starts once it has earned about its cost, and enough inputs have run. */
 #define SCAN_COST SECONDS(15)
 #define UNLOAD_COST SECONDS(2)
 #define FEWEST_INPUTS 50
@@ -94,8 +94,7 @@ static int shows(struct batch *batch, size_t first, size_t end, const struct sce
 	return err ?: findings_find(&verdict.findings, id) != NULL;
 }
 
-/* The search is costly, so it is skipped if any one of the inputs has a stored finding's trigger.
- */
+/* The search is costly, so it is skipped if an input has a stored finding's trigger. */
 static bool is_explained(const struct batch *batch, const struct scenario *check,
 			 const struct finding *finding)
 {

@@ -30,7 +30,7 @@ void health_describe(const struct campaign *campaign, const struct known *known,
 	auto_entries stored = catalog_list(&catalog, SHELF_FINDINGS, "", &unread);
 	size_t untried = health_count_untried(campaign, known);
 
-	if (!stats->iterations && !out->length)
+	if (!stats->iterations && !campaign->settings.triage_only && !out->length)
 		text_puts(out, "no iteration was run");
 	if (*campaign->bad_seed.text)
 		text_puts(another(out), campaign->bad_seed.text);
@@ -39,7 +39,7 @@ void health_describe(const struct campaign *campaign, const struct known *known,
 			    stats->meant_to_connect);
 	if (untried)
 		text_printf(another(out),
-			    "%zu candidate%s never tried, which the next campaign will make up for",
+			    "%zu candidate%s never tried, which 'rxefuzz triage' makes up for",
 			    untried, untried == 1 ? " was" : "s were");
 	for (size_t i = 0; i < unread.count; i++)
 		text_printf(another(out), "a finding cannot be read: %s", unread.at[i]);

@@ -200,7 +200,7 @@ void status_close(struct status *status)
 		write_metrics(status, &ignored);
 	describe_backlog(status, &left);
 	if (left.length)
-		notice("%s; 'rxefuzz fuzz' carries on from there", left.data);
+		notice("%s; 'rxefuzz triage' finishes that", left.data);
 	names_free(&status->announced);
 	known_free(&status->known);
 }

@@ -150,7 +150,7 @@ static void end_helper(struct helper *helper)
 	helper->pid = 0;
 }
 
-/* Also reaps what a child that died has left to us. */
+/* Also reaps the orphans of children that have died. */
 static int reap(struct supervisor *supervisor, struct error *error)
 {
 	int wait_status, err = 0;
@@ -191,13 +191,13 @@ static bool triage_goes_on(const struct supervisor *supervisor, const struct sta
 	if (!supervisor->helpers[TRIAGER].pid || supervisor->signals_received ||
 	    *campaign->failure.text || (campaign->is_surveying && !status_has_backlog(status)))
 		return false;
-	/* The verdict hangs on a candidate, so that gets the longest grace. */
+	/* The verdict depends on the candidates, so they get the longest grace. */
 	return !deadline_passed(campaign->stats.ended + triager_grace(&campaign->settings)) ||
 	       (!deadline_passed(campaign->stats.ended + LONGEST_GRACE) &&
 		health_count_untried(campaign, &status->known));
 }
 
-/* Once the workers are gone. The last merge comes after the triage, to carry its results. */
+/* Call once the workers are gone. The last merge follows triage, to carry its results. */
 static bool has_closed(struct supervisor *supervisor, const struct status *status)
 {
 	struct helper *helpers = supervisor->helpers;
@@ -242,7 +242,7 @@ static int watch(struct supervisor *supervisor, struct status *status, struct er
 	}
 }
 
-/* A guest dies with the child that started it, and then falls to us. */
+/* A guest dies with the child that started it, and we then have to reap the guest. */
 static void end_children(struct supervisor *supervisor)
 {
 	micros deadline = deadline_in(SECONDS(5));

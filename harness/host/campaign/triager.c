@@ -20,7 +20,7 @@
 #define SHORTEST_GRACE SECONDS(30)
 
 struct triager {
-	/* First, so that a pointer to it is one to the triager. */
+	/* This member must be first: the callbacks cast it to the triager. */
 	struct pipeline pipeline;
 	struct machine machine;
 	struct campaign *campaign;
@@ -45,7 +45,7 @@ static void count_time(struct triager *triager, bool was_working)
 	triager->counted += span;
 	triager->worked_on_step += work;
 	triager->credit = MIN(triager->credit + span * SHARE_PERCENT / 100 - work, BURST);
-	/* No candidate is to wait for a minimizing that has run out of time itself. */
+	/* Once minimizing has used up its time, candidates no longer wait behind it. */
 	triager->backlog.confirms_first = triager->credit < 0;
 }
 
@@ -118,14 +118,17 @@ static int take_on(struct triager *triager, const struct backlog_item *item, str
 
 	if (err || lock < 0)
 		return err;
-	/* Another campaign that shares the folder is at it. */
+	/* Another campaign that shares the work folder is triaging this finding. */
 	if (flock(lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
 		names_add(&triager->backlog.passed, item->dir);
 		return 0;
 	}
-	/* A merge has brought a better one meanwhile. */
+	/* A merge has replaced the finding with a better copy meanwhile. */
 	if (is_replaced(lock, item->dir))
 		return 0;
+	if (triager->campaign->settings.triage_only)
+		notice("%s %s  %s", json_text(item->finding->facts, "pending"), item->finding->id,
+		       item->finding->title);
 	triager->worked_on_step = 0;
 	err = pipeline_step(&triager->pipeline, item, error);
 	/* If its minimizing was cut short, the rest is for the next campaign. */

@@ -7,7 +7,7 @@
 /* A ban lasts this many times what was wasted, and longer with each sighting. */
 #define BAN_FACTOR 25
 #define MOST_ESCALATION 16
-/* A trait of more than one clean run in this many is worth more than any bug costs. */
+/* Never ban a trait that occurs in more than 1/20 of clean runs. */
 #define COMMON 20
 #define FEW_RUNS 5
 
@@ -116,7 +116,7 @@ static bool has_trait(const struct traits *traits, uint32_t trait)
 	return false;
 }
 
-/* A bug with several triggers shares only common traits, so sharing is a bias and no filter. */
+/* A bug with several triggers shares only common traits, so shared ones are only preferred. */
 static uint64_t innocence(const struct avoidance *avoidance, const struct cause *cause,
 			  uint32_t trait)
 {
@@ -137,7 +137,8 @@ void avoidance_note_waste(struct avoidance *avoidance, const struct scenario *sc
 	cause->sightings++;
 	for (size_t i = 0; i < traits.count; i++)
 		least = MIN(least, innocence(avoidance, cause, traits.at[i]));
-	/* Of equals, the last few: a bug tends to show soon after its trigger. */
+	/* Among equally rare traits the last are banned: a bug tends to show soon after its
+	 * trigger. */
 	for (size_t i = traits.count, bans = 0; least != UINT64_MAX && i-- > 0 && bans < 3;) {
 		if (innocence(avoidance, cause, traits.at[i]) != least)
 			continue;

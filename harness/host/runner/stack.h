@@ -5,7 +5,7 @@
 #include "triage/bugs/presence.h"
 
 struct machine_stack {
-	/* First, so that a pointer to it is one to the whole. */
+	/* This member must be first: the callback casts it to the whole struct. */
 	struct rdma_stack stack;
 	struct machine *machine;
 };

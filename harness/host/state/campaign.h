@@ -46,6 +46,8 @@ struct campaign_settings {
 	bool empty_corpus, until_finding, no_faults, confirm_only, unguided;
 	/* The user started the engine, and there is no supervisor. */
 	bool by_hand;
+	/* For 'rxefuzz triage', which runs no new input. */
+	bool triage_only;
 };
 
 struct campaign_stats {
