@@ -87,6 +87,8 @@ test_sid_runs_every_newer_op_on_linux_7() {
 	inside 0 sid apt-get -qq -y --no-install-recommends install jq
 	inside 0 sid scripts/fetch-kernel 7.3
 	inside 0 sid env ALL_SUPPORTED=1 KERNEL="$(cat out)" bash tests/guest/newer_ops.sh
+	inside 0 sid bash tests/full/known_bugs.sh rdma_core_65
+	lacks out untested,
 }
 
 test_sid_passes_the_everyday_tests() {

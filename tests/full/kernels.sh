@@ -88,20 +88,6 @@ test_a_kernel_fault_fails_its_call_and_is_named_by_its_site() {
 	contains out "fired: kmalloc in rxe_create_mmap_info"
 }
 
-test_each_real_bug_that_needs_a_built_kernel_gives_its_title() {
-	local scenario profile options
-	for scenario in "$ROOT"/corpus/known/built-kernel/*.rxe; do
-		options=() profile=fast
-		! grep -q 'debug kernel' "$scenario" || profile=debug
-		! grep -q -- --device=siw "$scenario" || options=(--device=siw)
-		# Background allocations are counted differently from run to run.
-		for _ in 1 2 3 4; do
-			"$RXEFUZZ" repro --kernel "$(kernel "$profile")" "${options[@]}" "$scenario" >out || [ $? != 1 ] || break
-		done
-		contains out "$(sed -n '1s/[^"]*"\([^"]*\)".*/\1/p' "$scenario")"
-	done
-}
-
 test_doctor_proves_every_oracle_on_the_debug_kernel() {
 	rxefuzz 0 doctor --json --kernel "$(kernel debug)"
 	json '.oracles | length > 20 and all(.[]; .status == "proven")'

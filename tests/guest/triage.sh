@@ -94,7 +94,7 @@ test_git_bisect_run_finds_the_commit_and_skips_what_cannot_be_tested() {
 	expect_exit 0 git bisect run "$RXEFUZZ" repro program.rxe
 	git bisect log >steps
 	grep -q '^# skip: .* step 4$' steps || fail "step 4 was not skipped"
-	grep -q '^# first bad commit: .* step 6$' steps || fail "step 6 was not blamed"
+	grep -qE "^# first '?bad'? commit: .* step 6$" steps || fail "step 6 was not blamed"
 }
 
 test_a_campaign_minimizes_and_exports_and_the_next_takes_up_what_was_left() {

@@ -65,7 +65,8 @@ test_libraries_loaded_late_and_old_symbol_versions_do_not_slip_past() {
 }
 
 test_a_static_program_is_checked_by_the_kernels_counts() {
-	cc -static -DRDMA_STATIC_PROVIDERS=rxe -o static "$DATA/static.c" -libverbs -lrxe-rdmav34 -libverbs \
+	local provider=("$(pkg-config --variable=libdir libibverbs)"/librxe-rdmav*.a)
+	cc -static -DRDMA_STATIC_PROVIDERS=rxe -o static "$DATA/static.c" -libverbs "${provider[0]}" -libverbs \
 		-lnl-route-3 -lnl-3 -pthread 2>cc.log || fail "$(cat cc.log)"
 	rxefuzz 1 watch --json -- sh -c './static && ./static mended'
 	contains err 'static is statically linked'

@@ -5,11 +5,12 @@ import struct
 import sys
 
 from pyverbs.device import Context
-from pyverbs.enums import IBV_ACCESS_LOCAL_WRITE
 from pyverbs.mr import DmaBufMR
 from pyverbs.pd import PD
 from pyverbs.pyverbs_error import PyverbsError
 
+# pyverbs has moved its constants from one module to another.
+IBV_ACCESS_LOCAL_WRITE = 1
 UDMABUF_CREATE = 0x40187542
 SIZE = 4096
 

@@ -7,7 +7,7 @@
 static void *library;
 static const char *version;
 
-static void *(*find(const char *name))()
+static void *(*find(const char *name))(void *)
 {
 	return version ? dlvsym(library, name, version) : dlsym(library, name);
 }
