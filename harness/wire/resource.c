@@ -47,7 +47,7 @@ static const struct resource resources[] = {
 	{ PLAIN("fd"), .traits = RESOURCE_DESCRIPTOR,
 	  .things = BIT(THING_COMP_CHANNEL) | BIT(THING_EVENT_CHANNEL) | BIT(THING_DMABUF) |
 		    BIT(THING_OTHER_FD),
-	  .kinds = " context comp_channel event_channel dmabuf id_qp id_srq rsocket ",
+	  .kinds = " context comp_channel event_channel dmabuf id id_qp id_srq rsocket ",
 	  .gauge = { "descriptors", "count_fds", NULL, 3, 3 } },
 	{ PLAIN("ref"), .traits = RESOURCE_INCIDENTAL, .title = REFERENCE_TITLE },
 	{ PLAIN("pinned"), .traits = RESOURCE_INCIDENTAL, .kinds = " mr ",

@@ -58,6 +58,22 @@ test_an_excuse_covers_its_own_objects_and_no_others() {
 		else [[\"caller\", \"fd from rdma_create_event_channel is never closed\", 1]] end"
 }
 
+test_the_memory_of_a_default_pd_is_excused_with_the_release_that_failed_to_free_it() {
+	cat >pd.rxe <<-'EOF'
+		warm_up()
+		first = rdma_create_id()
+		rdma_bind_addr(first, addr=dev0)
+		last = rdma_create_id()
+		rdma_bind_addr(last, addr=dev0)
+		rdma_destroy_id(first)
+		rdma_destroy_id(last) fail(syscall=2, errno=ENOMEM)
+		next = rdma_create_id()
+		rdma_bind_addr(next, addr=dev0)
+	EOF
+	rxefuzz 0 repro --json pd.rxe
+	json '.stats.excused > 0'
+}
+
 test_separate_leaks_in_one_scenario_are_separate_findings() {
 	printf '%s\n' 'lib = dlopen(name=librdmacm)' "$LEAKED_CQ" 'rdma_destroy_qp(id)' \
 		'ibv_destroy_cq(cq)' 'rdma_destroy_id(id)' 'rdma_destroy_event_channel(ch)' \

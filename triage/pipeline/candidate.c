@@ -1,5 +1,7 @@
 #include "triage/pipeline/candidate.h"
 
+#include <errno.h>
+
 #include "scenario/join.h"
 #include "scenario/parse.h"
 #include "scenario/print.h"
@@ -99,21 +101,44 @@ static int recognise_sighting(const struct candidate *candidate)
 			      candidate->item->finding, candidate->error);
 }
 
-/* The kernel's report counts all the same, but no scenario may be offered for it. */
-static int keep_unreplayed(const struct candidate *candidate)
+static int move_to_findings(const struct candidate *candidate)
 {
 	const struct catalog catalog = { candidate->pipeline->work, candidate->pipeline->known };
 	const struct backlog_item *item = candidate->item;
-	int err = recognise_sighting(candidate);
-
-	finding_mark_unreplayed(item->finding);
-	err = err ?: keep_unconfirmed(candidate);
-
 	auto_free char *dir = catalog_place(&catalog, SHELF_FINDINGS, item->finding, item->dir);
 
-	if (!err && !streq(dir, item->dir) && rename(item->dir, dir))
-		store_remove(item->dir);
-	return err;
+	if (streq(dir, item->dir) || !rename(item->dir, dir))
+		return 0;
+	if (errno != ENOTEMPTY && errno != EEXIST)
+		return error_file(candidate->error, -errno, "move", item->dir);
+	store_remove(item->dir);
+	return 0;
+}
+
+/* The kernel's report counts all the same, but no scenario may be offered for it. */
+static int keep_unreplayed(const struct candidate *candidate)
+{
+	finding_mark_unreplayed(candidate->item->finding);
+	return recognise_sighting(candidate)	   ?:
+		       keep_unconfirmed(candidate) ?:
+						     move_to_findings(candidate);
+}
+
+static bool is_accepted_by_scenario(const struct candidate *candidate)
+{
+	const struct finding *finding = candidate->item->finding;
+
+	return finding->known && !known_names(candidate->pipeline->known, finding);
+}
+
+/* The known bug's own scenario has just shown it, so the sighting needs no runs of its own. */
+static int keep_accepted(const struct candidate *candidate)
+{
+	const struct backlog_item *item = candidate->item;
+
+	finding_set_next_step(item->finding, TRIAGE_MINIMIZE);
+	return store_write_finding(item->dir, item->finding, candidate->error) ?:
+		       move_to_findings(candidate);
 }
 
 /* A kernel report is among the findings already, and keeps its folder and its first log. */
@@ -176,9 +201,12 @@ int candidate_try(struct pipeline *pipeline, const struct backlog_item *item,
 		  struct scenario *scenario, struct error *error)
 {
 	struct candidate candidate = { pipeline, item, scenario, .error = error };
-	int err = confirm(pipeline->stack->runner, scenario, item->finding->id, &candidate.verdict,
-			  error);
+	int err = is_accepted_by_scenario(&candidate) ? recognise_sighting(&candidate) : 0;
 
+	if (err || is_accepted_by_scenario(&candidate))
+		return err ?: keep_accepted(&candidate);
+	err = confirm(pipeline->stack->runner, scenario, item->finding->id, &candidate.verdict,
+		      error);
 	/* Only the kernel keeps state from one input to the next. */
 	if (!err && streq(item->finding->blame, "kernel") &&
 	    !verdict_blames_kernel(&candidate.verdict))

@@ -1,5 +1,7 @@
 #include "triage/store/backlog.h"
 
+#define LAST_TURN 9
+
 static const char *const step_names[] = {
 	[TRIAGE_CONFIRM] = "confirm",
 	[TRIAGE_MINIMIZE] = "minimize",
@@ -31,9 +33,13 @@ unsigned int backlog_turn(const struct backlog *backlog, const struct finding *f
 		[TRIAGE_MINIMIZE] = { 3, 6, 8 },
 	};
 	enum triage_step step = finding_next_step(finding);
+	unsigned int cost = finding_is_slow(finding) ? 2 : streq(finding->blame, "kernel");
 
-	return turns[step][finding_is_slow(finding) ? 2 : streq(finding->blame, "kernel")] +
-	       (backlog->confirms_first && step != TRIAGE_CONFIRM ? 10 : 0);
+	/* A hang that resembles a known one may take minutes to try, and is seldom news. */
+	if (finding->known && finding_is_slow(finding))
+		return LAST_TURN;
+	return turns[step][cost] +
+	       (backlog->confirms_first && step != TRIAGE_CONFIRM ? LAST_TURN + 1 : 0);
 }
 
 bool finding_has_setup(const struct finding *finding, const json_t *setup)

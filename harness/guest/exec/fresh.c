@@ -94,6 +94,27 @@ static bool process_holds_more(const struct ledger *ledger)
 	return false;
 }
 
+/* The default PD's memory belongs to no handle, so it is excused through the call that made it. */
+static void excuse_unasked(struct execution *execution)
+{
+	const struct ledger *ledger = execution->ledger;
+	struct objects *objects = execution->objects;
+
+	for (const struct ledger_entry *entry = ledger->entries;
+	     entry < ledger->entries + ledger->count; entry++) {
+		if (entry->born == NO_CALL || resource_of(&entry->item)->kernel_offers ||
+		    !item_is_unasked(&entry->item, call_op(&objects->scenario->calls[entry->born])))
+			continue;
+
+		int64_t keeper = keeper_of_entry(objects, entry);
+
+		objects->at[entry->born].made_excused |=
+			keeper != NO_HANDLE && objects->at[keeper].excused &&
+			(objects->at[keeper].release == RELEASE_DONE ||
+			 objects->at[keeper].release == RELEASE_REFUSED);
+	}
+}
+
 /*
  * After a warm-up the libraries hold exactly what they keep by design, however much of it
  * the scenario had made them take. Whatever exceeds that is a leak.
@@ -104,6 +125,7 @@ static void look_finally(struct execution *execution)
 
 	execution_announce(execution, NO_CALL, NO_CALL, 0);
 	find_causes(execution, 0);
+	excuse_unasked(execution);
 	heap_consult(execution->objects);
 	oracles_report_late(execution->report);
 

@@ -130,9 +130,12 @@ static struct scan scan_heap(void)
 static void mark_kept(struct scan *scan, bool forgotten)
 {
 	for (size_t i = 0; i < scan->count; i++) {
-		int64_t keeper = keeper_of_call(consulted, scan->blocks[i].born);
+		int32_t born = scan->blocks[i].born;
+		int64_t keeper = keeper_of_call(consulted, born);
 
-		if (keeper == NO_HANDLE || consulted->at[keeper].forgotten != forgotten)
+		if (keeper == NO_HANDLE ?
+			    forgotten || born == NO_CALL || !consulted->at[born].made_excused :
+			    consulted->at[keeper].forgotten != forgotten)
 			continue;
 		scan->mark = forgotten ? (int32_t)keeper : IN_USE;
 		reach(scan, i);

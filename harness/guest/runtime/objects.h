@@ -40,6 +40,8 @@ struct object {
 	bool forgotten;
 	/* Nobody could release it. This may be set for a call that made nothing, too. */
 	bool excused;
+	/* This call made librdmacm's default PD, and a later release failed to free that. */
+	bool made_excused;
 	/* See keepers.h. */
 	int64_t keeper;
 };

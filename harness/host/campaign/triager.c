@@ -45,8 +45,9 @@ static void count_time(struct triager *triager, bool was_working)
 	triager->counted += span;
 	triager->worked_on_step += work;
 	triager->credit = MIN(triager->credit + span * SHARE_PERCENT / 100 - work, BURST);
-	/* Once minimizing has used up its time, candidates no longer wait behind it. */
-	triager->backlog.confirms_first = triager->credit < 0;
+	/* Candidates go first once minimizing has used up its time, or the verdict waits for them.
+	 */
+	triager->backlog.confirms_first = triager->credit < 0 || triager->campaign->stop;
 }
 
 /* Waits a tick for the workers to end. True if they have. */

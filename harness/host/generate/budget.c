@@ -4,6 +4,10 @@
 
 /* Below the 5% that is promised, because an input's cost is known only afterwards. */
 #define SHARE_PERCENT 2
+/* A trigger that only sometimes works is avoided once it has worked in one input of this many. */
+#define OFTEN 4
+/* What a hang is expected to cost before it has been met: a deadline and a new guest. */
+#define HANG_COST SECONDS(3)
 
 void budget_open(struct budget *budget, const struct known *known)
 {
@@ -22,8 +26,8 @@ void budget_free(struct budget *budget)
 static char *site_key(const struct scenario *scenario, const struct call *call,
 		      const struct fault *fault)
 {
-	return xasprintf("%d %u %u %u", !!(call_op(scenario->calls)->flags & OP_WARMS), call->op,
-			 fault->kind, fault->target);
+	return xasprintf("%d %u %u %u %u", !!(call_op(scenario->calls)->flags & OP_WARMS), call->op,
+			 fault->kind, fault->target, fault->sticky);
 }
 
 static void learn_sites(struct budget *budget, const struct scenario *scenario,
@@ -60,25 +64,38 @@ static json_t *predict_faults(const struct budget *budget, const struct scenario
 	return faults;
 }
 
+static bool has_met(const struct known_bug *bug, const struct scenario *scenario,
+		    const struct verdict *verdict)
+{
+	for (size_t i = 0; known_bug_may_be_present(bug) && i < verdict->findings.count; i++)
+		if (known_bug_fits(bug, scenario, verdict->report, &verdict->findings.at[i]))
+			return true;
+	return false;
+}
+
 bool budget_charge(struct budget *budget, const struct scenario *scenario,
 		   const struct verdict *verdict, micros cost)
 {
-	const struct findings *findings = &verdict->findings;
+	json_auto_t *faults = predict_faults(budget, scenario);
+	const struct sighting foreseen = { .scenario = scenario, .faults = faults };
 	bool met_any = false;
 
-	for (size_t i = 0; findings->count && i < budget->known->bug_count; i++) {
+	for (size_t i = 0; i < budget->known->bug_count; i++) {
 		const struct known_bug *bug = &budget->known->bugs[i];
-		bool met = false;
+		struct bug_cost *costs = &budget->costs[i];
+		bool met = has_met(bug, scenario, verdict);
 
-		for (size_t k = 0; known_bug_may_be_present(bug) && k < findings->count; k++)
-			met |= known_bug_fits(bug, scenario, verdict->report, &findings->at[k]);
-		if (met)
-			budget->costs[i] = (struct bug_cost){ budget->costs[i].spent + cost, cost };
+		if (costs->spent && known_bug_is_triggered(bug, &foreseen)) {
+			costs->triggered++;
+			costs->hits += met;
+		}
+		costs->spent += met ? cost : 0;
+		costs->last = met ? cost : costs->last;
 		met_any |= met;
 	}
 	if (met_any)
 		learn_sites(budget, scenario, verdict,
-			    json_object_get(findings->at->facts, "faults"));
+			    json_object_get(verdict->findings.at->facts, "faults"));
 	budget->spent += cost;
 	budget->spent_on_bugs += met_any ? cost : 0;
 	return met_any;
@@ -94,6 +111,11 @@ bool budget_is_spent(const struct budget *budget)
 	return time_left(budget) < 0;
 }
 
+static bool hangs(const struct known_bug *bug)
+{
+	return bug->symptoms.count && strstr(bug->symptoms.at[0], "hang");
+}
+
 /* A bug that has had much time must wait for more to be saved up, so the others get their turn. */
 static bool may_run(const struct budget *budget, size_t index)
 {
@@ -103,7 +125,12 @@ static bool may_run(const struct budget *budget, size_t index)
 	/* Unless the list accepts a bug, the user wants to hear of it. */
 	if (!known_bug_may_be_present(bug) || (!bug->reason && !cost->spent))
 		return true;
-	return cost->spent + cost->last <= time_left(budget);
+	return cost->spent + (cost->last ?: hangs(bug) ? HANG_COST : 0) <= time_left(budget);
+}
+
+static bool is_worth_avoiding(const struct trigger *trigger, const struct bug_cost *cost)
+{
+	return trigger->is_sure || (cost->hits && cost->hits * OFTEN >= cost->triggered);
 }
 
 bool budget_defuse(const struct budget *budget, struct scenario *scenario)
@@ -117,7 +144,7 @@ bool budget_defuse(const struct budget *budget, struct scenario *scenario)
 		const struct known_bug *bug = &budget->known->bugs[i];
 
 		for (size_t k = 0; k < bug->trigger_count && !may_run(budget, i); k++)
-			if (bug->triggers[k].is_sure)
+			if (is_worth_avoiding(&bug->triggers[k], &budget->costs[i]))
 				changed |= trigger_defuse(&bug->triggers[k], scenario, faults);
 	}
 	return changed;

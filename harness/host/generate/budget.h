@@ -10,9 +10,13 @@
 
 struct budget {
 	const struct known *known;
-	/* For each of its bugs: the time that the bug has taken, and what its last input took. */
+	/* For each of its bugs. */
 	struct bug_cost {
+		/* The time that the bug has taken, and what its last input took. */
 		micros spent, last;
+		/* Since it was first met: the inputs that were seen to have a trigger, and their
+		 * hits. */
+		unsigned int triggered, hits;
 	} * costs;
 	/* The time of all inputs, and of those that met a known bug. */
 	micros spent, spent_on_bugs;
