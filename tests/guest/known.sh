@@ -37,13 +37,13 @@ test_a_leak_before_an_unload_is_not_taken_for_the_unloads() {
 }
 
 test_a_known_title_without_the_trigger_is_another_bug() {
-	printf 'ch = rdma_create_event_channel()\nid = rdma_create_id(ch)\n' >id.rxe
+	printf 'sock = rsocket()\nrsetsockopt(sock)\n' >option.rxe
 	# A program may not run the hlt instruction, and gets SIGSEGV for it.
-	break_on_disk broken rdma_destroy_id '\xf4'
-	rxefuzz 1 repro --json --known "$KNOWN" --rdma-core broken id.rxe
-	json '[.findings[] | [.title, .known, .listed_as]] == [["SIGSEGV in rdma_destroy_id", null, null]]'
-	rxefuzz 0 repro --json --known "$KNOWN" "$KNOWN/id-index-unallocated.rxe"
-	json '[.findings[].title] == ["SIGSEGV in rdma_destroy_id"]'
+	break_on_disk broken rsetsockopt '\xf4'
+	rxefuzz 1 repro --json --known "$KNOWN" --rdma-core broken option.rxe
+	json '[.findings[] | [.title, .known, .listed_as]] == [["SIGSEGV in rsetsockopt", null, null]]'
+	rxefuzz 0 repro --json --known "$KNOWN" "$KNOWN/reuseaddr-no-device.rxe"
+	json '[.findings[].title] == ["SIGSEGV in rsetsockopt"]'
 }
 
 test_an_entry_that_no_longer_reproduces_is_fixed_and_accepts_nothing() {
