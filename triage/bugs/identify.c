@@ -9,8 +9,8 @@ int bugs_prepare(struct known *known, struct rdma_stack *stack, struct error *er
 	int err = 0;
 
 	presence_recall(known, stack->key);
-	for (struct known_bug *bug = known->bugs; !err && bug < known->bugs + known->bug_count;
-	     bug++)
+	for (struct known_bug *bug = known->bugs;
+	     !err && bug && bug < known->bugs + known->bug_count; bug++)
 		if (bug->presence == PRESENCE_UNTRIED &&
 		    !(bug->trigger_count && bug->symptoms.count))
 			err = presence_try(bug, stack, error);
@@ -67,7 +67,8 @@ bool bugs_defuse(const struct known *known, const struct scenario *scenario,
 	bool changed = false;
 
 	*defused = scenario_copy(scenario);
-	for (const struct finding *at = findings->at; at < findings->at + findings->count; at++)
+	for (const struct finding *at = findings->at; at && at < findings->at + findings->count;
+	     at++)
 		for (size_t i = 0; i < known->bug_count; i++)
 			if (known_bug_may_be_present(&known->bugs[i]) &&
 			    known_bug_fits(&known->bugs[i], scenario, verdict->report, at))
@@ -131,7 +132,8 @@ static void add_hidden(const struct known *known, const struct scenario *scenari
 	added->hits = hits;
 	json_object_set_new(added->facts, "behind_known", json_true());
 	/* It is stored with @scenario, in which a later reader would find the known trigger. */
-	for (const struct known_bug *bug = known->bugs; bug < known->bugs + known->bug_count; bug++)
+	for (const struct known_bug *bug = known->bugs; bug && bug < known->bugs + known->bug_count;
+	     bug++)
 		if (!known_bug_is_settled(bug, added) && known_bug_fits(bug, scenario, NULL, added))
 			known_bug_settle(bug, added, false);
 }

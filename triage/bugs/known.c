@@ -257,7 +257,8 @@ struct known_bug *known_recognise(const struct known *known, const struct scenar
 		SET_TEXT(finding->bug, "%s", finding->id);
 		*finding->listed_as = '\0';
 	}
-	for (struct known_bug *bug = known->bugs; bug < known->bugs + known->bug_count; bug++) {
+	for (struct known_bug *bug = known->bugs; bug && bug < known->bugs + known->bug_count;
+	     bug++) {
 		if (!is_that_bug(bug, scenario, report, finding))
 			continue;
 		if (bug->is_shipped && !best) {

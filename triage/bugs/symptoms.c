@@ -52,7 +52,8 @@ struct findings findings_by_bug(const struct findings *findings)
 {
 	struct findings bugs = { 0 };
 
-	for (const struct finding *at = findings->at; at < findings->at + findings->count; at++) {
+	for (const struct finding *at = findings->at; at && at < findings->at + findings->count;
+	     at++) {
 		size_t i = 0;
 
 		while (i < bugs.count && !findings_share_bug(&bugs.at[i], at))
