@@ -44,6 +44,14 @@ test_the_oracles_work_on_fast_7_3() {
 	works_on "$(kernel fast-7.3)" 7.3 "$NOT_ON_FAST"
 }
 
+test_coverage_on_7_3_has_its_new_module_and_names_what_was_not_compiled() {
+	rxefuzz 0 fuzz --kernel "$(kernel fast-7.3)" --vms 1 --empty-corpus --focus verbs --no-faults \
+		--iterations 5 --seed 1 --confirm-only --known "$ROOT/corpus/known"
+	rxefuzz 0 report -o report.html
+	contains report.html rdma_core.c
+	contains report.html "<li>drivers/infiniband/core/security.c"
+}
+
 test_the_oracles_work_on_debug_7_3() {
 	works_on "$(kernel debug-7.3)" 7.3 ''
 }
