@@ -3,6 +3,7 @@
 #include "scenario/join.h"
 #include "scenario/parse.h"
 #include "triage/bugs/cause.h"
+#include "triage/judge/site.h"
 
 /* Each check may take one part in this many of the time that the inputs take. */
 #define SCAN_SHARE 6
@@ -15,8 +16,10 @@
 
 static void forget_inputs(struct batch *batch)
 {
-	while (batch->count)
+	while (batch->count) {
 		scenario_free(&batch->inputs[--batch->count].scenario);
+		json_decref(batch->inputs[batch->count].faults);
+	}
 }
 
 static struct scenario parsed(const char *text)
@@ -103,11 +106,13 @@ static bool is_explained(const struct batch *batch, const struct scenario *check
 
 	for (size_t i = 0; stored.findings.count && i < batch->count; i++) {
 		auto_scenario scenario = join(batch, i, i + 1, check);
-		struct finding sighting = *finding;
+		auto_findings copy = { 0 };
+		struct finding *sighting = findings_add_copy(&copy, finding);
 
-		known_recognise(catalog->known, &scenario, NULL, &sighting);
+		json_object_set(sighting->facts, "faults", batch->inputs[i].faults);
+		known_recognise(catalog->known, &scenario, NULL, sighting);
 		for (size_t k = 0; k < stored.findings.count; k++)
-			if (cause_explains(&stored.findings.at[k], &scenario, &sighting))
+			if (cause_explains(&stored.findings.at[k], &scenario, sighting))
 				return true;
 	}
 	return false;
@@ -168,7 +173,8 @@ int batch_add(struct batch *batch, const struct scenario *scenario, const struct
 	batch->scan_credit += cost / SCAN_SHARE;
 	batch->unload_credit += cost / UNLOAD_SHARE;
 	*APPEND(batch->inputs, batch->count) =
-		(struct batch_input){ scenario_copy(scenario), verdict->report->head.began };
+		(struct batch_input){ scenario_copy(scenario), verdict->report->head.began,
+				      site_faults_json(scenario, verdict->report, NO_CALL) };
 	if (!guest_is_running(&machine->guest) || batch->count < FEWEST_INPUTS)
 		return 0;
 	if (batch->count < MOST_INPUTS &&

@@ -8,6 +8,8 @@ struct batch_input {
 	struct scenario scenario;
 	/* The guest's clock when it began. */
 	uint64_t began;
+	/* The faults that fired in it, as in a finding. */
+	json_t *faults;
 };
 
 struct batch {
