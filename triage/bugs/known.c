@@ -211,11 +211,14 @@ bool known_names(const struct known *known, const struct finding *finding)
 bool known_bug_fits(const struct known_bug *bug, const struct scenario *scenario,
 		    const struct report *report, const struct finding *finding)
 {
-	/* The report of several runs may be of one in which a flaky finding did not come. */
-	const struct sighting sighting = { scenario, finding->hits < finding->runs ? NULL : report,
-					   json_object_get(finding->facts, "faults") };
+	const json_t *faults = json_object_get(finding->facts, "faults");
 
-	return known_bug_has_symptom(bug, finding) && known_bug_is_triggered(bug, &sighting);
+	if (!known_bug_has_symptom(bug, finding))
+		return false;
+	/* The report of several runs may be of one in which a flaky finding did not come. */
+	return known_bug_is_triggered(bug, &(struct sighting){ scenario, report, faults }) ||
+	       (finding->hits < finding->runs &&
+		known_bug_is_triggered(bug, &(struct sighting){ scenario, NULL, faults }));
 }
 
 void known_bug_settle(const struct known_bug *bug, struct finding *finding, bool is_it)
