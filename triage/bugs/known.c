@@ -208,6 +208,15 @@ bool known_names(const struct known *known, const struct finding *finding)
 	return reason_of_line(known, finding);
 }
 
+bool known_accepts_symptom(const struct known *known, const struct finding *finding)
+{
+	for (const struct known_bug *bug = known->bugs; bug < known->bugs + known->bug_count; bug++)
+		if (bug->reason && known_bug_may_be_present(bug) &&
+		    known_bug_has_symptom(bug, finding))
+			return true;
+	return false;
+}
+
 bool known_bug_fits(const struct known_bug *bug, const struct scenario *scenario,
 		    const struct report *report, const struct finding *finding)
 {

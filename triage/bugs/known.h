@@ -23,6 +23,8 @@ int known_load(const char *path, struct known *known, struct error *error);
 void known_free(struct known *known);
 /* Whether a line accepts the finding, whatever its input. */
 bool known_names(const struct known *known, const struct finding *finding);
+/* Whether an accepted scenario has that symptom. Only a trigger can tell if it is that bug. */
+bool known_accepts_symptom(const struct known *known, const struct finding *finding);
 /*
  * Whether the finding, met in @scenario, has the bug's trigger and one of its symptoms.
  * @scenario and @report may be NULL, as in struct sighting.

@@ -65,13 +65,13 @@ static int replay(struct intake *intake, struct machine *machine, const char *di
 		       intake_take(intake, &scenario, &verdict, error);
 }
 
-int damaged_recover(const struct campaign *campaign, struct machine *machine, struct error *error)
+int damaged_recover(const struct campaign *campaign, struct known *known, struct machine *machine,
+		    struct error *error)
 {
 	static const char *const shelves[] = { SHELF_FINDINGS, SHELF_UNCONFIRMED };
 	const char *work = campaign->settings.work;
 	AUTO(intake_free) struct intake intake = { 0 };
-	auto_known known = { 0 };
-	int err = known_load(setting_or_null(campaign->settings.known), &known, error);
+	int err = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(shelves); i++) {
 		auto_names names = store_list(work, shelves[i]);
@@ -82,7 +82,7 @@ int damaged_recover(const struct campaign *campaign, struct machine *machine, st
 
 	auto_names lost = damaged_list_lost(work);
 
-	intake_open(&intake, campaign, &machine->guest, &known);
+	intake_open(&intake, campaign, &machine->guest, known);
 	for (size_t i = 0; !err && i < lost.count; i++)
 		err = replay(&intake, machine, lost.at[i], error);
 	return err;

@@ -74,22 +74,13 @@ static int shelve(const struct intake *intake, const char *shelf, struct finding
 	return dir_exists(dir) ? err : 0;
 }
 
-static bool has_accepted_symptom(const struct known *known, const struct finding *finding)
-{
-	for (const struct known_bug *bug = known->bugs; bug < known->bugs + known->bug_count; bug++)
-		if (bug->reason && known_bug_may_be_present(bug) &&
-		    known_bug_has_symptom(bug, finding))
-			return true;
-	return false;
-}
-
 /* The kernel's own report counts at once, unless it has a folder or may prove to be known. */
 static bool counts_at_once(const struct intake *intake, const struct finding *finding)
 {
 	auto_free char *dir = catalog_place(&intake->catalog, SHELF_FINDINGS, finding, NULL);
 
 	return streq(finding->kind, "kernel") && !dir_exists(dir) &&
-	       !has_accepted_symptom(intake->known, finding);
+	       !known_accepts_symptom(intake->known, finding);
 }
 
 static int take(struct intake *intake, const struct scenario *scenario, struct finding *finding,

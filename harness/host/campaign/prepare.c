@@ -65,6 +65,18 @@ static void recall_hangs(struct campaign *campaign)
 	}
 }
 
+/* The same for the calls in which an accepted bug hangs. A new hang there is still confirmed. */
+static void expect_known_hangs(struct campaign *campaign, struct known *known)
+{
+	struct finding hang = { 0 };
+
+	presence_recall(known, campaign->stack_key);
+	for (size_t op = 0; op < op_count(); op++) {
+		SET_TEXT(hang.title, "hang in %s", op_at(op)->name);
+		campaign->hanging.has[op % MOST_OPS] |= known_accepts_symptom(known, &hang);
+	}
+}
+
 static void note_stack(struct campaign *campaign, struct machine *machine)
 {
 	json_auto_t *setup = guest_setup_json(&machine->guest);
@@ -78,11 +90,13 @@ int campaign_prepare(struct campaign *campaign, struct error *error)
 	struct campaign_settings *settings = &campaign->settings;
 	struct guest_options options = campaign_guest_options(settings);
 	auto_machine machine = { 0 };
+	auto_known known = { 0 };
 	int err = check_programs(settings, error) ?: prepare_work(settings->work, error);
 
 	campaign->oracles = oracles_without_guest();
 	if (!err && check_writable(settings->metrics, error))
 		err = -EINVAL;
+	err = err ?: known_load(setting_or_null(settings->known), &known, error);
 	err = err ?: machine_prepare(&machine, &options, error);
 	if (err)
 		return err;
@@ -99,7 +113,8 @@ int campaign_prepare(struct campaign *campaign, struct error *error)
 	err = proofs_run_quick(&machine, error);
 	campaign->oracles = machine.oracles;
 	note_stack(campaign, &machine);
+	expect_known_hangs(campaign, &known);
 	return err					      ?:
 		       seeds_check(campaign, &machine, error) ?:
-		       damaged_recover(campaign, &machine, error);
+		       damaged_recover(campaign, &known, &machine, error);
 }
