@@ -40,11 +40,21 @@ static void find_makers(struct inquiry *inquiry)
 	}
 }
 
-static enum fit fit_of(const struct inquiry *inquiry, const struct resource *resource, int32_t call)
+/* A user inside the kernel makes kernel objects of every sort. */
+static bool starts_kernel_user(const struct inquiry *inquiry, int32_t call)
 {
+	const struct op *op = call_op(&inquiry->objects->scenario->calls[call]);
+
+	return op->makes && (op->flags & OP_REVOKES);
+}
+
+static enum fit fit_of(const struct inquiry *inquiry, const struct item *item, int32_t call)
+{
+	const struct resource *resource = resource_of(item);
 	const struct object *object = &inquiry->objects->at[call];
 	bool is_kept = keeper_of_call(inquiry->objects, call) != NO_HANDLE;
-	bool makes_such = inquiry->makes[call] & bit_of(resource);
+	bool makes_such = (inquiry->makes[call] & bit_of(resource)) ||
+			  ((item->traits & ORACLE_KERNEL) && starts_kernel_user(inquiry, call));
 
 	if (makes_such && (is_kept || object_exists(object)))
 		return inquiry->claimed[call] & bit_of(resource) ? FIT_MAKES_SUCH_AND_REMAINS :
@@ -60,7 +70,7 @@ static void settle(struct inquiry *inquiry, struct ledger_entry *entry)
 	enum fit best = FIT_NONE;
 
 	for (int32_t call = entry->born; call >= entry->earliest && best < FIT_UNCLAIMED; call--) {
-		enum fit fit = fit_of(inquiry, resource, call);
+		enum fit fit = fit_of(inquiry, &entry->item, call);
 
 		if (fit > best) {
 			best = fit;
@@ -85,7 +95,7 @@ static void adopt(struct inquiry *inquiry, struct ledger_entry *entry)
 		if (!objects->at[i].forgotten || (inquiry->claimed[i] & bit_of(resource)) ||
 		    !strstr(resource->kinds, objects->at[i].kind->name) ||
 		    (entry->born != NO_CALL &&
-		     fit_of(inquiry, resource, entry->born) >= FIT_MAKES_SUCH_AND_REMAINS))
+		     fit_of(inquiry, &entry->item, entry->born) >= FIT_MAKES_SUCH_AND_REMAINS))
 			continue;
 		entry->earliest = entry->born = (int32_t)i;
 		inquiry->claimed[i] |= bit_of(resource);
