@@ -19,6 +19,16 @@ annotated_with() (
 	run_as_annotated
 )
 
+test_the_cqs_of_a_mapping_are_not_put_down_to_a_call_that_runs_beside_it() {
+	build_kernel
+	printf '%s\n' 'warm_up()' 'ctx = ibv_open_device(dev=0)' 'thread()' 'id = rdma_create_id()' \
+		'cq = ibv_create_cq(ctx)' 'disk = rnbd_map(timeout=0)' >beside.rxe
+	rxefuzz 0 repro --kernel kernel beside.rxe
+	echo 'forget(cq)' >>beside.rxe
+	rxefuzz 1 repro --json --kernel kernel beside.rxe
+	json 'any(.findings[].leaked[]; .resource == "pool:cq" and .made_by.line == 5)'
+}
+
 test_bytes_written_over_one_session_are_read_over_another() {
 	build_kernel
 	cat >disk.rxe <<-EOF
