@@ -20,18 +20,19 @@ shows_its_bug() {
 	local name title options
 	name=$(basename "$1" .rxe)
 	title=$(sed -n '1s/[^"]*"\([^"]*\)".*/\1/p' "$1")
+	! grep -q 'The title varies' "$1" || title=
 	mapfile -t options < <(sed -n 's/^# Option: //p' "$1")
 	# A race may go the other way, and background allocations vary in number.
 	for _ in 1 2 3 4 5 6; do
 		timeout -k 5 1800 "$RXEFUZZ" repro --json --known "$KNOWN" "${options[@]}" "${@:2}" \
 			"$1" >out 2>err || [ $? = 125 ] || fail "$name gives a new finding"
 		json "all(.findings[]; .known and .listed_as == \"$name\")"
-		if jq -e --arg title "$title" 'any(.findings[] | ., .symptoms[]?; .title == $title)' \
-			out >/dev/null; then
+		if jq -e --arg title "$title" \
+			'any(.findings[] | ., .symptoms[]?; $title == "" or .title == $title)' out >/dev/null; then
 			return
 		fi
 	done
-	fail "$name does not give: $title"
+	fail "$name does not give ${title:-a finding}"
 }
 
 # each_shows_its_bug OPTION...: for each scenario that standard input names; there must be one.
