@@ -202,3 +202,9 @@ bool family_is_listed(const struct family *family, const char *list);
 
 const struct constant *constant_by_value(const struct constant *constants, int64_t value);
 size_t constant_count(const struct constant *constants);
+
+/* Whether it starts a user of RDMA inside the kernel, and so calls no library. */
+static inline bool op_starts_kernel_user(const struct op *op)
+{
+	return op->makes && (op->flags & OP_REVOKES);
+}

@@ -339,7 +339,7 @@ static void record_clean_up(const struct attempt *attempt, bool after_removal)
 	object->excused |= attempt->injection.broke_clean_up ||
 			   (releases && fault_broke_release(attempt)) || (after_removal && denied);
 	/* What a user inside the kernel makes stays until its device is removed. */
-	object->excused |= call_op(step->call)->makes && (call_op(step->call)->flags & OP_REVOKES);
+	object->excused |= op_starts_kernel_user(call_op(step->call));
 }
 
 bool call_record(struct attempt *attempt, bool after_removal)

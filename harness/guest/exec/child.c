@@ -110,19 +110,29 @@ static bool has_hung_before(const struct wire *wire)
 	       wire->request.hanging.has[op % MOST_OPS];
 }
 
+static bool can_be_killed(const struct child *child, const struct wire *wire)
+{
+	kill(child->pid, SIGNAL_WHERE);
+	if (process_wait(child->pid, deadline_in(KILL_DEADLINE / 4)) >= 0)
+		return true;
+	kill(child->pid, SIGKILL);
+	return process_wait(child->pid, deadline_in(has_hung_before(wire) ? KILL_DEADLINE / 4 :
+									    KILL_DEADLINE)) >= 0;
+}
+
 static void end_hung_child(struct child *child, struct wire *wire)
 {
 	struct report_head *head = &wire->report.head;
 	char kernel_stack[STACK_TEXT];
 
 	read_kernel_stack(child->pid, kernel_stack, sizeof(kernel_stack));
-	kill(child->pid, SIGNAL_WHERE);
 	head->ending = ENDING_HANG;
-	if (process_wait(child->pid, deadline_in(KILL_DEADLINE / 4)) >= 0)
-		return;
-	kill(child->pid, SIGKILL);
-	if (process_wait(child->pid, deadline_in(has_hung_before(wire) ? KILL_DEADLINE / 4 :
-									 KILL_DEADLINE)) >= 0)
+
+	/* No library is to blame for such a call, even if its stall happens to end just now. */
+	bool is_kernels =
+		head->at_op != NO_CALL && op_starts_kernel_user(op_at((size_t)head->at_op));
+
+	if (can_be_killed(child, wire) && !is_kernels)
 		return;
 	head->ending = ENDING_STUCK;
 	head->spoiled = true;

@@ -40,21 +40,15 @@ static void find_makers(struct inquiry *inquiry)
 	}
 }
 
-/* A user inside the kernel makes kernel objects of every sort. */
-static bool starts_kernel_user(const struct inquiry *inquiry, int32_t call)
-{
-	const struct op *op = call_op(&inquiry->objects->scenario->calls[call]);
-
-	return op->makes && (op->flags & OP_REVOKES);
-}
-
 static enum fit fit_of(const struct inquiry *inquiry, const struct item *item, int32_t call)
 {
 	const struct resource *resource = resource_of(item);
 	const struct object *object = &inquiry->objects->at[call];
 	bool is_kept = keeper_of_call(inquiry->objects, call) != NO_HANDLE;
+	const struct op *op = call_op(&inquiry->objects->scenario->calls[call]);
+	/* A user inside the kernel makes kernel objects of every sort. */
 	bool makes_such = (inquiry->makes[call] & bit_of(resource)) ||
-			  ((item->traits & ORACLE_KERNEL) && starts_kernel_user(inquiry, call));
+			  ((item->traits & ORACLE_KERNEL) && op_starts_kernel_user(op));
 
 	if (makes_such && (is_kept || object_exists(object)))
 		return inquiry->claimed[call] & bit_of(resource) ? FIT_MAKES_SUCH_AND_REMAINS :
