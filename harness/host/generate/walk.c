@@ -14,6 +14,7 @@ struct walk {
 	uint32_t steps, allocations;
 	/* Each step needs a process of its own. */
 	bool costly;
+	bool is_second_pass;
 	/* The number of earlier walks with the same op and fault kind. */
 	unsigned int earlier_walks;
 	micros spent;
@@ -98,7 +99,13 @@ static bool advance(struct walk *walk)
 	if (walk->fault.target++ < walk->steps)
 		return true;
 	walk->fault.target = 1;
-	return !walk->fault.sticky++ && walk->steps <= MOST_STICKY_STEPS;
+	if (walk->is_second_pass)
+		return false;
+	walk->is_second_pass = true;
+	walk->fault.sticky = walk->steps <= MOST_STICKY_STEPS;
+	/* A long call's count varies from run to run, so one pass can step over an allocation. */
+	walk->earlier_walks += walk->fault.sticky ? 0 : MOST_PATHS_AN_OP;
+	return true;
 }
 
 /*
