@@ -150,8 +150,11 @@ static struct call *last_counted_fault(const struct scenario *scenario)
 	return NULL;
 }
 
-/* The nearest point to @nth whose site has not been tried. Marks all points of that site. */
-static uint32_t take_nearest(struct fault_point *points, size_t count, uint32_t nth)
+/*
+ * The nearest point to @nth whose site has not been tried. Marks all points of that site. A sticky
+ * fault gets the site's first point, so that it fails them all.
+ */
+static uint32_t take_nearest(struct fault_point *points, size_t count, uint32_t nth, bool sticky)
 {
 	struct fault_point nearest = { 0 };
 
@@ -159,9 +162,12 @@ static uint32_t take_nearest(struct fault_point *points, size_t count, uint32_t 
 		if (points[i].nth && (!nearest.nth || labs((long)points[i].nth - nth) <
 							      labs((long)nearest.nth - nth)))
 			nearest = points[i];
-	for (size_t i = 0; i < count; i++)
-		if (points[i].site == nearest.site)
-			points[i].nth = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (points[i].site != nearest.site || !points[i].nth)
+			continue;
+		nearest.nth = sticky ? MIN(nearest.nth, points[i].nth) : nearest.nth;
+		points[i].nth = 0;
+	}
 	return nearest.nth;
 }
 
@@ -188,7 +194,7 @@ static bool run_with_other_numbers(struct attempt *attempt)
 		    report->points[i].kind == fault->kind)
 			*APPEND(points, count) = report->points[i];
 	for (int i = 0; i < MOST_SITES_TRIED; i++) {
-		fault->target = take_nearest(points, count, written);
+		fault->target = take_nearest(points, count, written, fault->sticky);
 		if (!fault->target)
 			break;
 		if (run(attempt, &scenario))
