@@ -39,7 +39,7 @@ find_sources(generator_sources harness/host/generate/recipes)
 target_sources(op_rows PRIVATE ${generator_sources})
 
 find_sources(host_sources
-  harness/host/campaign harness/host/generate harness/host/kernel harness/host/options
+  harness/host/campaign harness/host/check harness/host/generate harness/host/kernel harness/host/options
   harness/host/runner harness/host/state harness/host/symbols harness/host/vm
   triage/bugs triage/export triage/judge triage/minimize triage/pipeline triage/report triage/store
   triage/sweep)

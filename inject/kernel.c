@@ -41,6 +41,7 @@ static void arm(struct probe_fault *probe, const struct call *call, enum fault_k
 	probe->seen = probe->fired = 0;
 	probe->nth = index < 0 ? 0 : call->faults[index].target;
 	probe->sticky = index >= 0 && call->faults[index].sticky;
+	probe_set_site(probe, index < 0 ? "" : call->faults[index].site);
 	probe->tid = kind == FAULT_KALLOC ? (uint32_t)gettid() : 0;
 	__atomic_store_n(&probe->armed, 1, __ATOMIC_RELEASE);
 }
@@ -137,6 +138,8 @@ static void after_call(struct injection *injection)
 	if (find_fault(call, FAULT_KWORK) >= 0)
 		idle_wait();
 	area->background.armed = 0;
+	injection->report->calls[injection->index].nearness =
+		probe_take_nearness(injection->report);
 	if (background.call == NO_CALL || !only_waits(call_op(call)))
 		background = (typeof(background)){ injection->index, call->op, 0 };
 	add_points(injection->report, injection->index, call->op, FAULT_KALLOC, 0, area->task.seen);
@@ -191,7 +194,8 @@ static void salvage(const struct scenario *scenario, struct report *report)
 
 static uint32_t start(void)
 {
-	return probe_area() ? CAN_FAIL_KALLOC : 0;
+	return (probe_area() ? CAN_FAIL_KALLOC : 0) |
+	       (probe_has_sites() ? CAN_FAIL_KALLOC_BY_SITE : 0);
 }
 
 FAULT_LAYER(kernel, .start = start, .before_call = before_call, .after_call = after_call,

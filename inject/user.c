@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "inject/layer.h"
 #include "inject/stack.h"
+#include "wire/stack_text.h"
 
 #define KNOWN_STACKS 64
 
@@ -20,6 +21,9 @@ static __thread struct {
 	struct injection *injection;
 	uintptr_t stack_top;
 	uint32_t seen[ARRAY_SIZE(fiu_points)];
+	/* For each fault: the number of its point, once that is known, and its site's points so
+	 * far. */
+	uint32_t targets[MAX_FAULTS], seen_in_site[MAX_FAULTS];
 	/* For the callback: the call, and the point that it has reached. */
 	const struct call *call;
 	struct fault_point point;
@@ -34,10 +38,10 @@ uint32_t user_background_commands(void)
 	return background_commands;
 }
 
-static bool fault_hits(const struct fault *fault, const struct fault_point *point)
+static bool fault_hits(const struct fault *fault, uint32_t target, const struct fault_point *point)
 {
-	return fault->kind == point->kind &&
-	       (point->nth == fault->target || (fault->sticky && point->nth > fault->target));
+	return target && fault->kind == point->kind &&
+	       (point->nth == target || (fault->sticky && point->nth > target));
 }
 
 /* libfiu's callback. The fault number is the index of the fault, plus one. */
@@ -47,7 +51,7 @@ static int decide(const char *name MAYBE_UNUSED, int *fault_number, void **errno
 	for (int i = 0; i < armed.call->fault_count; i++) {
 		const struct fault *fault = &armed.call->faults[i];
 
-		if (fault_hits(fault, &armed.point)) {
+		if (fault_hits(fault, armed.targets[i], &armed.point)) {
 			*fault_number = i + 1;
 			*errno_value = (void *)(uintptr_t)(fault->error ?: ENOMEM);
 			return 1;
@@ -81,11 +85,29 @@ static void note_fired(struct injection *injection, struct fired_fault *fired, i
 	report_add_fired(injection->report, fired);
 }
 
+static void count_in_sites(const struct call *call, const struct fault_point *point)
+{
+	for (size_t i = 0; i < call->fault_count; i++) {
+		const struct fault *fault = &call->faults[i];
+
+		if (armed.targets[i] || fault->kind != point->kind)
+			continue;
+
+		struct fired_fault here = { .point = *point };
+
+		describe_site(&here);
+		if (!strncmp(site_innermost(here.stack).text, fault->site, MAX_SITE - 1) &&
+		    ++armed.seen_in_site[i] == fault->target)
+			armed.targets[i] = point->nth;
+	}
+}
+
 static int judge_point(struct injection *injection, const struct fault_point *point)
 {
 	report_add_point(injection->report, point);
 	armed.call = injection->call;
 	armed.point = *point;
+	count_in_sites(injection->call, point);
 
 	int fault_number = injection->call->fault_count ? fiu_fail(fiu_points[point->kind]) : 0;
 
@@ -159,6 +181,12 @@ static void arm(struct injection *injection)
 {
 	is_own_thread = true;
 	memset(armed.seen, 0, sizeof(armed.seen));
+	for (size_t i = 0; i < injection->call->fault_count; i++) {
+		const struct fault *fault = &injection->call->faults[i];
+
+		armed.targets[i] = *fault->site ? 0 : fault->target;
+		armed.seen_in_site[i] = 0;
+	}
 	armed.stack_top = (uintptr_t)__builtin_frame_address(0);
 	armed.injection = injection;
 }

@@ -295,3 +295,32 @@ int dir_list(const char *path, struct names *names)
 	free(entries);
 	return 0;
 }
+
+static time_t time_of(const char *dir, const char *name)
+{
+	auto_free char *path = path_join(dir, name);
+	struct stat status;
+
+	return lstat(path, &status) ? 0 : status.st_mtime;
+}
+
+static int newest_first(const void *a, const void *b, void *dir)
+{
+	time_t left = time_of(dir, *(char *const *)a), right = time_of(dir, *(char *const *)b);
+
+	return (left < right) - (left > right);
+}
+
+void dir_keep_newest(const char *dir, size_t most)
+{
+	auto_names names = { 0 };
+
+	dir_list(dir, &names);
+	if (names.count > most)
+		qsort_r(names.at, names.count, sizeof(*names.at), newest_first, (char *)dir);
+	for (size_t i = most; i < names.count; i++) {
+		auto_free char *path = path_join(dir, names.at[i]);
+
+		dir_remove(path);
+	}
+}

@@ -34,6 +34,8 @@ int path_publish(const char *draft, const char *path);
 /* Removes the folder's stale temporary files, which killed processes left behind. */
 void dir_remove_drafts(const char *path);
 void dir_remove_drafts_at(int parent, const char *path);
+/* Removes the entries of a cache that were changed longest ago, until @most are left. */
+void dir_keep_newest(const char *dir, size_t most);
 /* Returns the match of the glob @pattern with the highest version, or NULL. */
 char *path_newest(const char *dir, const char *pattern);
 /* $XDG_CACHE_HOME/rxefuzz/@name, made if missing. */

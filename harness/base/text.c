@@ -156,3 +156,9 @@ const char *suggestion_hint(struct suggestion *suggestion)
 	SET_TEXT(suggestion->hint, " (did you mean '%s'?)", suggestion->best);
 	return suggestion->hint;
 }
+
+struct text *text_another(struct text *text)
+{
+	text_puts(text, text->length ? "; " : "");
+	return text;
+}

@@ -17,6 +17,8 @@ void text_puts(struct text *text, const char *string);
 void text_printf(struct text *text, const char *format, ...) PRINTF(2, 3);
 /* Appends @string, with invalid UTF-8 and all controls but tab and newline escaped as \xNN. */
 void text_add_plain(struct text *text, const char *string);
+/* Returns @text, ready for one more item of a list with semicolons. */
+struct text *text_another(struct text *text);
 /* Drops the oldest bytes beyond @limit. */
 void text_keep_tail(struct text *text, size_t limit);
 void text_clear(struct text *text);

@@ -6,32 +6,20 @@
 #include "cli/summary.h"
 #include "host/campaign/prepare.h"
 #include "host/campaign/supervisor.h"
+#include "host/campaign/triager.h"
 #include "host/options/campaign_options.h"
 
 enum {
-	OPTION_TIME = FIRST_OWN_OPTION,
-	OPTION_ITERATIONS,
-	OPTION_VMS,
-	OPTION_ENGINE,
+	OPTION_ENGINE = FIRST_OWN_OPTION,
 	OPTION_SHARD,
 	OPTION_SYNC,
 	OPTION_SYNC_EVERY,
 	OPTION_METRICS,
 	OPTION_UNGUIDED,
-	OPTION_CONFIRM_ONLY,
-	OPTION_UNTIL_FINDING,
 };
 
 static const struct argp_option own_options[] = {
-	{ "time", OPTION_TIME, "SPAN", 0, "Stop this long after the first iteration: 90s, 2m, 1h",
-	  0 },
-	{ "iterations", OPTION_ITERATIONS, "N", 0, "Stop after N iterations", 0 },
-	{ "until-finding", OPTION_UNTIL_FINDING, NULL, 0, "Stop at the first new finding", 0 },
-	{ "vms", OPTION_VMS, "N", 0,
-	  "Fuzz N guests at once (default: what the cores and the memory allow)", 0 },
 	{ "engine", OPTION_ENGINE, "libfuzzer|afl", 0, "What chooses the inputs to mutate", 0 },
-	{ "confirm-only", OPTION_CONFIRM_ONLY, NULL, 0,
-	  "Leave minimizing and exporting to a later campaign", 0 },
 	{ "unguided", OPTION_UNGUIDED, NULL, 0, "Learn nothing from the guest, as a baseline", 0 },
 	{ "shard", OPTION_SHARD, "I/N", 0, "Be one of N campaigns that make different choices", 0 },
 	{ "sync", OPTION_SYNC, "REMOTE", 0,
@@ -64,17 +52,6 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	struct campaign_settings *settings = state->input;
 
 	switch (key) {
-	case OPTION_TIME:
-		if (duration_parse(value, &settings->time) || settings->time <= 0)
-			argp_error(state, "--time takes a span such as 90s, 2m or 1h30m");
-		return 0;
-	case OPTION_ITERATIONS:
-		settings->iterations = command_number(state, "--iterations", value, 1, INT64_MAX);
-		return 0;
-	case OPTION_VMS:
-		settings->vms =
-			(unsigned int)command_number(state, "--vms", value, 1, MOST_WORKERS);
-		return 0;
 	case OPTION_ENGINE:
 		settings->engine = streq(value, "afl") ? ENGINE_AFL : ENGINE_LIBFUZZER;
 		if (settings->engine != ENGINE_AFL && !streq(value, "libfuzzer"))
@@ -99,13 +76,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		settings->unguided = true;
 		return 0;
 	case ARGP_KEY_INIT:
-		state->child_inputs[0] = settings;
-		return 0;
-	case OPTION_CONFIRM_ONLY:
-		settings->confirm_only = true;
-		return 0;
-	case OPTION_UNTIL_FINDING:
-		settings->until_finding = true;
+		state->child_inputs[0] = state->child_inputs[1] = settings;
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -115,7 +86,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 static const struct usage usage = {
 	.argp = { .options = own_options,
 		  .parser = parse_option,
-		  .children = (const struct argp_child[]){ { .argp = &choice_options }, { 0 } },
+		  .children = (const struct argp_child[]){ { .argp = &choice_options },
+							   { .argp = &limit_options },
+							   { 0 } },
 		  .doc = "Fuzzes until the time is up or it is stopped. Resumes an existing work folder.\v"
 			 "Example:\n  rxefuzz fuzz --time 2m --known accepted.txt" },
 	.groups = WITH_ALL,
@@ -148,7 +121,8 @@ static int run(int argc, char **argv)
 	if (err)
 		return result_not_started(err, &error, options.json, campaign->oracles);
 	return summarise_campaign(&options, campaign,
-				  supervisor_run(campaign, fd, &error) ? error.text : "");
+				  supervisor_run(campaign, fd, triager_run, &error) ? error.text :
+										      "");
 }
 
 COMMAND("fuzz", run, "Fuzz until the time is up");

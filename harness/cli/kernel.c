@@ -1,33 +1,19 @@
 /* rxefuzz kernel build, rxefuzz kernel source */
 #include <errno.h>
-#include <sched.h>
 
 #include "base/deadline.h"
 #include "host/kernel/kbuild.h"
+#include "host/options/build_options.h"
 #include "host/options/command.h"
 
-#define MAX_JOBS 1024
 #define DESCRIPTION_LIMIT (1U << 20)
 
 enum {
-	OPTION_SOURCE = 256,
-	OPTION_PATCH,
-	OPTION_CONFIG,
-	OPTION_PROFILE,
-	OPTION_JSON,
+	OPTION_JSON = 256,
 };
 
 static const struct argp_option options[] = {
-	{ "source", OPTION_SOURCE, "DIR|TARBALL", 0,
-	  "The Linux source, which is left untouched (default: Debian's newest)", 0 },
-	{ "patch", OPTION_PATCH, "FILE", 0, "Apply as with 'patch -p1'; may be repeated", 0 },
-	{ "config", OPTION_CONFIG, "FILE", 0,
-	  "Lines of a .config that override the profile's; may be repeated", 0 },
-	{ "profile", OPTION_PROFILE, "fast|debug", 0,
-	  "fast (default): coverage and allocation faults; debug: also KASAN, kmemleak and lockdep",
-	  0 },
 	{ "output", 'o', "DIR", 0, "The folder to write, for --kernel", 0 },
-	{ "jobs", 'j', "N", 0, "Compile N files at once (default: one for each CPU)", 0 },
 	{ "json", OPTION_JSON, NULL, 0, "Describe the kernel on standard output", 0 },
 	{ 0 },
 };
@@ -38,41 +24,20 @@ struct arguments {
 	bool json;
 };
 
-static enum kbuild_profile parse_profile(const struct argp_state *state, const char *name)
-{
-	if (streq(name, kbuild_profile_name(KBUILD_DEBUG)))
-		return KBUILD_DEBUG;
-	if (!streq(name, kbuild_profile_name(KBUILD_FAST)))
-		argp_error(state, "--profile is fast or debug");
-	return KBUILD_FAST;
-}
-
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
 	struct arguments *arguments = state->input;
 	struct kbuild_request *request = &arguments->request;
 
 	switch (key) {
-	case OPTION_SOURCE:
-		request->source = value;
-		return 0;
-	case OPTION_PATCH:
-		names_add(&request->patches, value);
-		return 0;
-	case OPTION_CONFIG:
-		names_add(&request->configs, value);
-		return 0;
-	case OPTION_PROFILE:
-		request->profile = parse_profile(state, value);
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = request;
 		return 0;
 	case OPTION_JSON:
 		arguments->json = true;
 		return 0;
 	case 'o':
 		request->output = value;
-		return 0;
-	case 'j':
-		request->jobs = (unsigned int)command_number(state, "--jobs", value, 1, MAX_JOBS);
 		return 0;
 	case ARGP_KEY_ARG:
 		arguments->source_only = streq(value, "source");
@@ -98,6 +63,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 static const struct argp parser = {
 	.options = options,
 	.parser = parse_option,
+	.children = (const struct argp_child[]){ { .argp = &build_options }, { 0 } },
 	.args_doc = "build -o DIR\nsource",
 	.doc = "Builds a small guest kernel with RDMA coverage and allocation faults. "
 	       "The first build takes minutes; later ones compile only what changed. "
@@ -107,13 +73,6 @@ static const struct argp parser = {
 	       "  rxefuzz kernel build --source ~/linux --patch fix.patch -o fixed\n"
 	       "  rxefuzz repro --kernel fixed leak.rxe",
 };
-
-static unsigned int usable_cpus(void)
-{
-	cpu_set_t cpus;
-
-	return sched_getaffinity(0, sizeof(cpus), &cpus) ? 1 : (unsigned int)CPU_COUNT(&cpus);
-}
 
 static int print_description(const char *dir, struct error *error)
 {
@@ -149,7 +108,7 @@ static int build(const struct arguments *arguments, struct error *error)
 
 static int run_kernel(int argc, char **argv)
 {
-	struct arguments arguments = { .request.jobs = usable_cpus() };
+	struct arguments arguments = { 0 };
 	struct error error;
 
 	argp_parse(&parser, argc, argv, 0, NULL, &arguments);

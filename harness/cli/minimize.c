@@ -10,6 +10,7 @@
 #include "host/runner/stack.h"
 #include "scenario/join.h"
 #include "scenario/print.h"
+#include "triage/bugs/by_site.h"
 #include "triage/bugs/identify.h"
 #include "triage/minimize/minimize.h"
 
@@ -18,6 +19,7 @@
 enum {
 	OPTION_FINDING = FIRST_OWN_OPTION,
 	OPTION_TIME,
+	OPTION_BY_SITE,
 };
 
 struct job {
@@ -28,6 +30,7 @@ struct job {
 	const char *output;
 	/* A pipe or a terminal cannot be overwritten, so it gets only the final result. */
 	bool is_stream;
+	bool names_sites;
 	size_t input_calls;
 	micros time, start, next_line;
 	unsigned int saved_revision;
@@ -48,6 +51,8 @@ static const struct argp_option own_options[] = {
 	{ "output", 'o', "FILE", 0, "Where to write the scenario; holds the best so far", 0 },
 	{ "finding", OPTION_FINDING, "ID|TITLE", 0,
 	  "Which finding to keep, if there are several (default: the first that is not known)", 0 },
+	{ "by-site", OPTION_BY_SITE, NULL, 0,
+	  "Name each fault by its function, so that the scenario holds on other builds", 0 },
 	{ "time", OPTION_TIME, "SPAN", 0, "Settle for the best so far after this long: 90s, 2m",
 	  0 },
 	{ 0 },
@@ -65,6 +70,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		if (!*value)
 			argp_error(state, "--finding takes a title, or the start of an id");
 		job->minimizer.wanted = value;
+		return 0;
+	case OPTION_BY_SITE:
+		job->names_sites = true;
 		return 0;
 	case OPTION_TIME:
 		if (duration_parse(value, &job->time) || job->time <= 0)
@@ -270,8 +278,11 @@ static int run(int argc, char **argv)
 	err = err   ?:
 		      bugs_identify(&options.known, &stack.stack, &job.minimizer.best,
 				    &job.minimizer.verdict, &error);
+	if (!err && job.names_sites)
+		err = scenario_name_sites(&machine.runner, &job.minimizer.best,
+					  job.minimizer.verdict.report, job.minimizer.id, &error);
 	mask_signals(SIG_BLOCK);
-	if (job.is_stream && job.minimizer.revision)
+	if ((job.is_stream || job.names_sites) && job.minimizer.revision)
 		scenario_save(&job.minimizer.best, job.output, &job.failure);
 
 	int code = conclude(&job, err, &error);

@@ -4,6 +4,7 @@
 #include "cli/input.h"
 #include "cli/repro_print.h"
 #include "cli/result.h"
+#include "host/campaign/coverage.h"
 #include "host/options/options.h"
 #include "host/runner/machine.h"
 #include "host/runner/provenance.h"
@@ -14,6 +15,7 @@ enum {
 	OPTION_RUNS = FIRST_OWN_OPTION,
 	OPTION_FINDING,
 	OPTION_NO_SCAN,
+	OPTION_COVERAGE,
 };
 
 /* One kernel with one rdma-core. */
@@ -28,7 +30,7 @@ struct job {
 	struct options *options;
 	unsigned int runs;
 	const char *wanted;
-	bool no_scan;
+	bool no_scan, covers;
 	struct scenario *scenarios;
 	struct target *targets;
 	size_t target_count;
@@ -47,6 +49,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 			argp_error(state, "--finding takes a title, or the start of an id");
 		job->wanted = value;
 		return 0;
+	case OPTION_COVERAGE:
+		job->covers = true;
+		return 0;
 	case OPTION_NO_SCAN:
 		job->no_scan = true;
 		return 0;
@@ -59,6 +64,9 @@ static const struct argp_option own_options[] = {
 	{ "runs", OPTION_RUNS, "N", 0, "Run each input N times, and give each finding's rate", 0 },
 	{ "finding", OPTION_FINDING, "ID|TITLE", 0,
 	  "Look for this finding or bug only, even if it is known. Another one may hide it, so that counts as untested",
+	  0 },
+	{ "coverage", OPTION_COVERAGE, NULL, 0,
+	  "Add what the inputs reach to the work folder's coverage, which 'rxefuzz report' shows",
 	  0 },
 	{ "no-scan", OPTION_NO_SCAN, NULL, 0,
 	  "On a debug kernel, leave out the slow scan for leaked kernel memory", 0 },
@@ -175,6 +183,18 @@ static const json_t *gravest(const json_t *results)
 	return worst;
 }
 
+/* Breakpoints change the timing, so the verdicts come from runs without them. */
+static void add_coverage(const struct job *job, struct machine *machine)
+{
+	struct error error;
+
+	if (coverage_add_inputs(job->options->work, machine, job->scenarios,
+				job->options->inputs.count, &error))
+		notice("%s", error.text);
+	else
+		notice("added the coverage to %s; 'rxefuzz report' shows it", job->options->work);
+}
+
 /* Adds the target's result for each input to that input's list in @table. */
 static void run_target(const struct job *job, struct target *target, json_t *table)
 {
@@ -197,6 +217,8 @@ static void run_target(const struct job *job, struct target *target, json_t *tab
 		result_print_fixed(stdout, &job->options->known);
 		result_print_oracles(machine_oracles(&target->machine));
 	}
+	if (job->covers && !*target->failure.text)
+		add_coverage(job, &target->machine);
 	guest_stop(&target->machine.guest);
 }
 

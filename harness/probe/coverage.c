@@ -61,6 +61,14 @@ static void notrace note_block(u32 place)
 		log->places[slot] = place;
 }
 
+static __always_inline void note_target(struct probe_targets *targets, u32 place)
+{
+	u32 target = targets->slots[PROBE_TARGET_SLOT(place)];
+
+	if (target % (1U << PROBE_NEARNESS_SHIFT) == place)
+		targets->nearest = max(targets->nearest, target >> PROBE_NEARNESS_SHIFT);
+}
+
 void __sanitizer_cov_trace_pc(void);
 
 void notrace __sanitizer_cov_trace_pc(void)
@@ -75,6 +83,8 @@ void notrace __sanitizer_cov_trace_pc(void)
 		return;
 	if (!test_bit(block, blocks))
 		note_block(place);
+	if (rxefuzz_area->targets.are_set)
+		note_target(&rxefuzz_area->targets, place);
 
 	previous = &coverage->previous[context_slot()];
 	count = &coverage->edges[here ^ *previous];

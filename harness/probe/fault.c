@@ -85,17 +85,47 @@ static bool may_fail(const struct kmem_cache *cache, gfp_t flags)
 	return !(flags & __GFP_NOFAIL) && !(cache->flags & (SLAB_NOLEAKTRACE | SLAB_DEBUG_OBJECTS));
 }
 
+/* Whether the innermost frame in a module is that function, or a compiler's copy of it. */
+static noinline bool is_made_by(const char *function, const unsigned long *stack)
+{
+	char name[KSYM_SYMBOL_LEN];
+
+	/* The caller has seen an RDMA module on the stack. */
+	while (*stack < MODULES_VADDR)
+		stack++;
+	sprint_symbol_no_offset(name, *stack - 1);
+	name[strcspn(name, ". ")] = '\0';
+	return !strncmp(name, function, PROBE_NAME_SIZE - 1);
+}
+
+/* Counts a fault's `nth` down through its site's allocations. True while it has yet to arrive. */
+static bool awaits_site(struct probe_fault *fault, const unsigned long *stack, u32 seen)
+{
+	struct probe_area *area = rxefuzz_area;
+	char *site = fault == &area->task ? area->task_site : area->background_site;
+
+	if (!*site)
+		return false;
+	if (!is_made_by(site, stack) || --fault->nth)
+		return true;
+	fault->nth = seen;
+	*site = '\0';
+	return false;
+}
+
 static noinline bool fault_fires(struct probe_fault *fault, const struct kmem_cache *cache)
 {
 	unsigned long stack[PROBE_STACK_DEPTH];
 	/* Leave out this function and its caller. */
 	unsigned int depth = stack_trace_save(stack, ARRAY_SIZE(stack), 2);
-	u32 nth = READ_ONCE(fault->nth);
-	u32 seen;
+	u32 nth, seen;
 
 	if (!asked_by_rdma(stack, depth))
 		return false;
 	seen = atomic_inc_return((atomic_t *)&fault->seen);
+	if (awaits_site(fault, stack, seen))
+		return false;
+	nth = READ_ONCE(fault->nth);
 	if (!nth || seen < nth || (seen > nth && !fault->sticky))
 		return false;
 

@@ -14,6 +14,7 @@ enum capability {
 	CAN_REPOLL = BIT(6),
 	CAN_ALLOC_BUF = BIT(7),
 	CAN_PREFETCH = BIT(8),
+	CAN_FAIL_KALLOC_BY_SITE = BIT(9),
 	/* The highest bits are those of scenario/kernel_user.h. */
 };
 

@@ -1,5 +1,6 @@
 #include "scenario/fault.h"
 
+#include <ctype.h>
 #include <errno.h>
 
 #include "scenario/capability.h"
@@ -47,4 +48,21 @@ const int *fault_errnos(const char *function)
 		if (strstr(table[i].functions, word))
 			return table[i].errnos;
 	return any;
+}
+
+bool fault_set_site(struct fault *fault, const char *function)
+{
+	for (const char *at = function; at == function || *at; at++)
+		if (*at != '_' && !(at == function ? isalpha : isalnum)((unsigned char)*at))
+			return false;
+	SET_TEXT(fault->site, "%s", function);
+	return true;
+}
+
+uint32_t fault_requires(const struct fault *fault)
+{
+	uint32_t required = fault_types[fault->kind].requires;
+
+	return required |
+	       (*fault->site && (required & CAN_FAIL_KALLOC) ? CAN_FAIL_KALLOC_BY_SITE : 0);
 }

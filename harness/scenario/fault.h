@@ -5,6 +5,7 @@
 
 #define MAX_FAULTS 4
 #define MAX_FAULT_POINT 1000000
+#define MAX_SITE 64
 
 enum fault_kind {
 	FAULT_ALLOC,
@@ -26,6 +27,8 @@ struct fault {
 	uint16_t error;
 	/* Which point fails, from 1; for a packet fault, the message's MAD attribute id. */
 	uint32_t target;
+	/* If this names a function, only the points in that function are counted. */
+	char site[MAX_SITE];
 };
 
 struct fault_type {
@@ -40,3 +43,7 @@ extern const struct fault_type fault_types[FAULT_KINDS];
 
 /* The errnos that the C library's @function can really give, ending in 0. */
 const int *fault_errnos(const char *function);
+/* False, with nothing changed, unless @function is a name of C. A long one is cut short. */
+bool fault_set_site(struct fault *fault, const char *function);
+/* The capabilities that a guest needs for it. */
+uint32_t fault_requires(const struct fault *fault);

@@ -52,6 +52,18 @@ static int parse_errno(struct lexer *lexer, struct fault *fault)
 	return 0;
 }
 
+static int parse_site(struct lexer *lexer, struct fault *fault)
+{
+	struct word word;
+	int err = lexer_word(lexer, "a function's name", &word);
+
+	if (err)
+		return err;
+	if (!fault_set_site(fault, word.text))
+		return lexer_fail(lexer, "'%s' is not the name of a function", word.text);
+	return 0;
+}
+
 static int parse_setting(struct lexer *lexer, struct fault *fault)
 {
 	struct word key;
@@ -63,6 +75,8 @@ static int parse_setting(struct lexer *lexer, struct fault *fault)
 		return lexer_unexpected(lexer, "'='");
 	if (streq(key.text, "errno"))
 		return parse_errno(lexer, fault);
+	if (streq(key.text, "in"))
+		return parse_site(lexer, fault);
 	if (streq(key.text, "sticky"))
 		return parse_switch(lexer, key.text, &fault->sticky);
 	if (streq(key.text, "retry"))
@@ -75,8 +89,8 @@ static int parse_setting(struct lexer *lexer, struct fault *fault)
 			return parse_target(lexer, kind, fault);
 		text_printf(&known, "%s, ", fault_types[kind].name);
 	}
-	return lexer_fail(lexer, "fail() has no '%s'; it takes %serrno, sticky and retry", key.text,
-			  known.data);
+	return lexer_fail(lexer, "fail() has no '%s'; it takes %sin, errno, sticky and retry",
+			  key.text, known.data);
 }
 
 int fault_parse(struct lexer *lexer, struct fault *fault)
@@ -97,8 +111,9 @@ int fault_parse(struct lexer *lexer, struct fault *fault)
 		return lexer_fail(lexer, "fail() names no fault; add one, such as alloc=1");
 	if (fault->error && !type->takes_errno)
 		return lexer_fail(lexer, "errno goes with syscall, not with %s", type->name);
-	if (fault->retry && type->targets)
-		return lexer_fail(lexer, "retry does not go with %s", type->name);
+	if ((fault->retry || *fault->site) && type->targets)
+		return lexer_fail(lexer, "%s does not go with %s", fault->retry ? "retry" : "in",
+				  type->name);
 	if (type->takes_errno && !fault->error)
 		fault->error = ENOMEM;
 	return 0;

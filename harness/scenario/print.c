@@ -11,6 +11,8 @@ void fault_print(const struct fault *fault, struct text *out)
 	text_printf(out, "fail(%s=", type->name);
 	value_print(out, &(struct arg){ .type = ARG_CHOICE, .constants = type->targets },
 		    fault->target);
+	if (*fault->site)
+		text_printf(out, ", in=%s", fault->site);
 	if (type->takes_errno)
 		text_printf(out, ", errno=%s", errno_name(fault->error));
 	text_printf(out, "%s%s)", fault->sticky ? ", sticky=1" : "",

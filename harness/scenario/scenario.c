@@ -214,7 +214,7 @@ uint32_t scenario_requires(const struct scenario *scenario)
 
 		required |= call_op(call)->requires;
 		for (size_t k = 0; k < call->fault_count; k++)
-		required |= fault_types[call->faults[k].kind].requires;
+			required |= fault_requires(&call->faults[k]);
 	}
 	return required;
 }

@@ -49,6 +49,31 @@ static inline uint32_t place_offset(uint32_t place)
 	return place % PROBE_MODULE_SPAN;
 }
 
+/* How near a place is to the code that a patch changes. */
+enum nearness {
+	NEAR_NOTHING,
+	NEAR_CALLER,
+	NEAR_FUNCTION,
+	NEAR_LINE,
+	NEARNESSES,
+};
+
+/* A target is a place with its nearness. */
+static inline uint32_t target_at(uint32_t place, enum nearness nearness)
+{
+	return place | (uint32_t)nearness << PROBE_NEARNESS_SHIFT;
+}
+
+static inline uint32_t target_place(uint32_t target)
+{
+	return target % BIT(PROBE_NEARNESS_SHIFT);
+}
+
+static inline enum nearness target_nearness(uint32_t target)
+{
+	return target >> PROBE_NEARNESS_SHIFT;
+}
+
 /* Safe in a signal handler. */
 static inline void place_log_add(struct place_log *log, uint32_t place)
 {

@@ -11,7 +11,7 @@
 #define PROBE_TASK_STACK "/proc/rxefuzz/task_fault"
 #define PROBE_BACKGROUND_STACK "/proc/rxefuzz/background_fault"
 
-#define PROBE_VERSION 2
+#define PROBE_VERSION 3
 #define PROBE_EDGE_BITS 16
 #define PROBE_EDGES (1 << PROBE_EDGE_BITS)
 #define PROBE_TASK_SLOTS 256
@@ -55,6 +55,16 @@ struct probe_fault {
 	__u64 stack[PROBE_STACK_DEPTH];
 };
 
+#define PROBE_NEARNESS_SHIFT 28
+#define PROBE_TARGET_SLOT(place) ((__u32)((place)*0x9e3779b1U) >> (32 - PROBE_EDGE_BITS))
+
+/* Tells how near the kernel came to some code of interest. */
+struct probe_targets {
+	__u32 are_set;
+	__u32 nearest; /* the greatest nearness of the targets that were reached; zero it */
+	__u32 slots[PROBE_EDGES]; /* a place, with its nearness above PROBE_NEARNESS_SHIFT */
+};
+
 struct probe_area {
 	struct probe_coverage coverage;
 	struct probe_fault task; /* in system calls */
@@ -64,6 +74,13 @@ struct probe_area {
 	/* Since version 2: the instrumented modules, numbered in the order they were first loaded.
 	 */
 	char modules[PROBE_MOST_MODULES][PROBE_NAME_SIZE];
+	/*
+	 * Since version 3. While a site names a function, its fault's `nth` counts only that
+	 * function's allocations. The probe then turns `nth` into a plain count, and clears the
+	 * site.
+	 */
+	char task_site[PROBE_NAME_SIZE], background_site[PROBE_NAME_SIZE];
+	struct probe_targets targets;
 };
 
 #endif

@@ -1,6 +1,7 @@
 #include "wire/report.h"
 
 #include "base/error.h"
+#include "wire/place.h"
 
 void report_reset(struct report *report, size_t call_count)
 {
@@ -104,6 +105,7 @@ void report_import(struct report *to, const struct report *from, const struct sc
 	const struct report_head head = to->head;
 
 	to->head.ending = head.ending < ENDINGS ? head.ending : ENDING_NONE;
+	to->head.nearness %= NEARNESSES;
 	to->head.at_call = index_or_none(head.at_call, scenario->count);
 	to->head.at_op = index_or_none(head.at_op, op_count());
 	to->head.point_count = to->head.fired_count = 0;
@@ -113,6 +115,7 @@ void report_import(struct report *to, const struct report *from, const struct sc
 	for (size_t i = 0; i < scenario->count; i++) {
 		to->calls[i].status %= CALL_STATUSES;
 		to->calls[i].breach %= BREACHES;
+		to->calls[i].nearness %= NEARNESSES;
 	}
 	for (size_t i = 0; i < MIN(head.release_count, scenario->count); i++) {
 		to->releases[to->head.release_count] = from->releases[i];

@@ -34,6 +34,8 @@ struct call_result {
 	uint8_t breach;
 	/* A bit for each of the call's faults. */
 	uint8_t fired;
+	/* The enum nearness of the nearest target that the kernel reached during the call. */
+	uint8_t nearness;
 	uint16_t error;
 	/* The number that the op tells beside its result, such as the event that came. */
 	int32_t told;
@@ -120,6 +122,8 @@ struct report_head {
 	uint8_t spoiled;
 	uint8_t management_stopped;
 	uint8_t has_edges, has_counters;
+	/* As of a call, but for the whole run. */
+	uint8_t nearness;
 	/* With REQUEST_PROVE, a bit for each oracle whose digest changed. */
 	uint32_t digests_changed;
 	/* The kernel's clock as the scenario began, where the kmem oracle works. */

@@ -44,7 +44,8 @@ enum proof_target {
 struct hello {
 	/* A mask of enum capability. */
 	uint32_t capabilities;
-	char release[72];
+	/* As uname has them. */
+	char release[72], version[72];
 	struct oracle_statuses oracles;
 	/* Their addresses; 0 where the oracle has not started. */
 	uint64_t targets[PROOF_TARGETS];

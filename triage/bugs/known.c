@@ -12,7 +12,6 @@
 #define LARGEST_LIST (16U << 20)
 #define SHORTEST_ID 8
 #define NO_BREAK_SPACE "\xc2\xa0"
-#define SHIPPED_LIST "corpus/known/" KNOWN_LIST
 /* In a finding: the key of each known bug that it was compared with in a guest, and the result. */
 #define COMPARED "compared"
 
@@ -139,7 +138,7 @@ static int load_list(const struct list *list, struct error *error)
 int known_load(const char *path, struct known *known, struct error *error)
 {
 	struct error ignored;
-	auto_free char *shipped = path_own_program(SHIPPED_LIST, &ignored);
+	auto_free char *shipped = path_own_program(KNOWN_SHIPPED_LIST, &ignored);
 	int err = shipped ? load_list(&(struct list){ shipped, true, known }, error) : 0;
 
 	if (err || !path)

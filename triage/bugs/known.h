@@ -5,6 +5,8 @@
 #include "triage/bugs/known_bug.h"
 
 #define KNOWN_LIST "list.txt"
+/* For path_own_program(). */
+#define KNOWN_SHIPPED_LIST "corpus/known/" KNOWN_LIST
 
 struct known {
 	/* The list's lines that name an id, a title or a bug's key. */

@@ -231,3 +231,8 @@ bool known_bug_defuse(const struct known_bug *bug, struct scenario *scenario, co
 		changed |= trigger_defuse(&bug->triggers[i], scenario, faults);
 	return changed;
 }
+
+bool known_bug_hangs(const struct known_bug *bug)
+{
+	return bug->symptoms.count && strstr(bug->symptoms.at[0], "hang");
+}

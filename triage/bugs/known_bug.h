@@ -44,6 +44,7 @@ void known_bug_free(struct known_bug *bug);
 void known_bug_learn(struct known_bug *bug, const json_t *titles, const json_t *faults);
 
 bool known_bug_may_be_present(const struct known_bug *bug);
+bool known_bug_hangs(const struct known_bug *bug);
 bool known_bug_has_symptom(const struct known_bug *bug, const struct finding *finding);
 bool known_bug_is_triggered(const struct known_bug *bug, const struct sighting *sighting);
 /* Takes all its triggers out of @scenario, as trigger_defuse() does. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/file.h"
-#include "triage/export/token.h"
+#include "base/token.h"
 
 struct carried_source {
 	const char *path, *text;

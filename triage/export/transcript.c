@@ -16,6 +16,15 @@ static bool is_retried(const struct call *call, const struct call_result *result
 	return false;
 }
 
+/* A program counts a call's points from its start, whatever function they are in. */
+static void number_faults(const struct report *report, struct transcript_entry *entry)
+{
+	for (size_t i = 0; i < report->head.fired_count; i++)
+		if (report->fired[i].point.call == entry->index)
+			entry->call.faults[report->fired[i].fault].target =
+				report->fired[i].point.nth;
+}
+
 /* False if the run ended in this call, or the call showed the bug. */
 static bool add_own_line(struct transcript *transcript, size_t index)
 {
@@ -41,6 +50,7 @@ static bool add_own_line(struct transcript *transcript, size_t index)
 		.breach = result->breach,
 		.is_retried = is_retried(call, result),
 	};
+	number_faults(transcript->report, entry);
 	for (size_t i = call->fault_count; returned && i-- > 0;)
 		if (!(result->fired & BIT(i)))
 			call_remove_fault(&entry->call, i);

@@ -134,6 +134,22 @@ bool finding_is_unreplayed(const struct finding *finding)
 	return json_is_false(json_object_get(finding->facts, "replays"));
 }
 
+const char *finding_change(const struct finding *finding)
+{
+	return json_text(finding->facts, "change");
+}
+
+void finding_excuse_unless_introduced(struct finding *finding)
+{
+	bool is_fixed = streq(finding_change(finding), CHANGE_FIXED);
+
+	if (!is_fixed && !streq(finding_change(finding), CHANGE_UNCHANGED))
+		return;
+	finding->known = true;
+	SET_TEXT(finding->known_reason, "%s",
+		 is_fixed ? "fixed by the change" : "the base has it too");
+}
+
 size_t findings_count_new(const struct findings *findings)
 {
 	size_t count = 0;
@@ -247,6 +263,8 @@ void finding_describe_bug(const struct finding *finding, struct text *out)
 		if (!streq(json_text(symptom, "id"), finding->id))
 			text_printf(out, "  also    %s  %s\n", json_text(symptom, "id"),
 				    json_text(symptom, "title"));
+	if (*finding_change(finding))
+		text_printf(out, "  change  %s\n", finding_change(finding));
 	if (json_object_get(finding->facts, "behind_known"))
 		text_puts(out, "  note    this came in a run without the known bug's trigger\n");
 	if (finding_is_unreplayed(finding))

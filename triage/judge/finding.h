@@ -51,6 +51,15 @@ bool finding_is_slow(const struct finding *finding);
 /* Marks a kernel report whose scenario did not show it again. */
 void finding_mark_unreplayed(struct finding *finding);
 bool finding_is_unreplayed(const struct finding *finding);
+/* What a checked change has done to a finding. */
+#define CHANGE_INTRODUCED "introduced"
+#define CHANGE_FIXED "fixed"
+#define CHANGE_UNCHANGED "unchanged"
+
+/* One of those; "" if it has not been compared. */
+const char *finding_change(const struct finding *finding);
+/* Marks it as known if a check has shown that the change did not bring it. */
+void finding_excuse_unless_introduced(struct finding *finding);
 /* How many are not on the list of known findings. */
 size_t findings_count_new(const struct findings *findings);
 void findings_free(struct findings *findings);

@@ -3,13 +3,8 @@
 
 #include "triage/judge/finding.h"
 #include "wire/report.h"
+#include "wire/stack_text.h"
 
-struct site_name {
-	char text[128];
-};
-
-/* The innermost function of a guest's stack text that has a name; "" if none has. */
-struct site_name site_innermost(const char *stack);
 /* Such as "calloc in ibv_create_cq": the same in every build that exports those functions. */
 struct site_name site_of_fault(const struct fired_fault *fired);
 json_t *site_stack_json(const char *stack);

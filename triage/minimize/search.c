@@ -71,7 +71,7 @@ static uint64_t hash_scenario(const struct scenario *scenario)
 			const uint32_t fields[] = { fault->kind, fault->sticky, fault->retry,
 						    fault->error, fault->target };
 
-			hash = XXH64(fields, sizeof(fields), hash);
+			hash = XXH64(fields, sizeof(fields), hash_string(hash, fault->site));
 		}
 	}
 	return hash;
@@ -148,7 +148,8 @@ static bool retarget_fault(struct search *search, struct scenario *candidate, si
 	const struct fault_point *landed = fired_at(report, call, fault->kind);
 	uint32_t target = fault->target;
 
-	if (!aim || fault_types[fault->kind].targets || (landed && landed->site == aim->site))
+	if (!aim || *fault->site || fault_types[fault->kind].targets ||
+	    (landed && landed->site == aim->site))
 		return false;
 
 	uint32_t nth = renumber(former, aim, report, call);

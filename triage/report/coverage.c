@@ -91,7 +91,7 @@ static void add_errors(struct row *rows, size_t count, struct text *out)
 }
 
 /* Writes the table of the first row's source file, and returns how many rows that used. */
-static size_t add_file(const struct row *rows, size_t count, struct text *out)
+static size_t add_file(const json_t *units, const struct row *rows, size_t count, struct text *out)
 {
 	double reached = 0, total = 0;
 	size_t end = 0;
@@ -107,7 +107,9 @@ static size_t add_file(const struct row *rows, size_t count, struct text *out)
 		reached / MAX(total, 1), file_of(rows), reached, total, rows->counts);
 	for (size_t i = 0; i < end; i++)
 		add_row(&rows[i], false, out);
-	text_puts(out, "</table></details>\n");
+	text_puts(out, "</table>\n");
+	figure_source(units, file_of(rows), out);
+	text_puts(out, "</details>\n");
 	return end;
 }
 
@@ -147,7 +149,7 @@ void figure_coverage(const json_t *units, struct text *out)
 	text_puts(out, "<h3>By file</h3>\n");
 	qsort(rows, count, sizeof(*rows), by_file);
 	for (i = 0; i < count;)
-		i += add_file(rows + i, count - i, out);
+		i += add_file(units, rows + i, count - i, out);
 	add_not_compiled(units, out);
 	text_puts(out, "</section>\n");
 }

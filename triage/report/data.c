@@ -67,6 +67,7 @@ int report_data_add(struct report_data *loaded, const char *dir, const struct kn
 
 	struct report_case *file = APPEND(loaded->cases, loaded->count);
 
+	finding_excuse_unless_introduced(findings.at);
 	file->finding = *findings.at;
 	json_incref(file->finding.facts);
 	file->dir = xstrdup(dir);
@@ -133,15 +134,13 @@ static void fold_last(struct report_data *loaded)
 	}
 }
 
-void report_data_load(struct report_data *loaded, const char *work, const struct known *known)
+static void load_shelf(struct report_data *loaded, const char *shelf, const struct known *known)
 {
-	auto_names ids = store_list(work, SHELF_FINDINGS);
+	auto_names ids = store_list(loaded->work, shelf);
 	struct error error;
 
-	loaded->work = work;
-	loaded->unconfirmed = store_count(work, SHELF_UNCONFIRMED);
 	for (size_t i = 0; i < ids.count; i++) {
-		auto_free char *dir = store_path(work, SHELF_FINDINGS, ids.at[i]);
+		auto_free char *dir = store_path(loaded->work, shelf, ids.at[i]);
 
 		if (!report_data_add(loaded, dir, known, &error)) {
 			fold_last(loaded);
@@ -150,6 +149,19 @@ void report_data_load(struct report_data *loaded, const char *work, const struct
 		notice("passing over a finding: %s", error.text);
 		names_add(&loaded->damaged, error.text);
 	}
+}
+
+void report_data_load(struct report_data *loaded, const char *work, const struct known *known)
+{
+	auto_free char *change = path_join(work, CHANGE_FILE);
+	struct error error;
+
+	loaded->work = work;
+	loaded->unconfirmed = store_count(work, SHELF_UNCONFIRMED);
+	load_shelf(loaded, SHELF_FINDINGS, known);
+	load_shelf(loaded, SHELF_FIXED, known);
+	if (file_exists(change) && store_read_json(change, &loaded->change, &error))
+		notice("passing over the change: %s", error.text);
 	if (loaded->count)
 		qsort(loaded->cases, loaded->count, sizeof(*loaded->cases), compare_cases);
 	loaded->coverage = coverage_load(work);
@@ -164,6 +176,7 @@ void report_data_free(struct report_data *loaded)
 	free(TAKE(loaded->cases));
 	names_free(&loaded->damaged);
 	json_decref(TAKE(loaded->coverage));
+	json_decref(TAKE(loaded->change));
 }
 
 /*

@@ -28,6 +28,8 @@ struct report_data {
 	struct history history;
 	/* The result of coverage_load(); NULL in a report of selected findings. */
 	json_t *coverage;
+	/* What CHANGE_FILE holds; NULL unless the folder is of a check. */
+	json_t *change;
 };
 
 #define auto_report_data AUTO(report_data_free) struct report_data

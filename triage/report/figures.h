@@ -13,3 +13,5 @@ void figure_handshake(const struct report_case *file, const struct scenario *sce
 void figure_history(const struct history *history, struct text *out);
 /* A section: the error paths never reached, and then each file and function. */
 void figure_coverage(const json_t *units, struct text *out);
+/* The annotated source of one file of that section, if its kernel kept the source. */
+void figure_source(const json_t *units, const char *file, struct text *out);

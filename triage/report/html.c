@@ -1,6 +1,7 @@
 #include "base/embed.h"
 #include "base/version.h"
 #include "scenario/parse.h"
+#include "triage/report/change.h"
 #include "triage/report/figures.h"
 #include "triage/report/markup.h"
 #include "triage/report/report.h"
@@ -195,6 +196,7 @@ void report_html(const struct report_data *loaded, struct text *out)
 
 	add_head(loaded, out);
 	add_index(loaded, out);
+	change_add_section(loaded->change, out);
 	for (size_t i = 0; i < loaded->damaged.count; i++)
 		markup_printf(out, "<p class=\"damaged\">Passed over: %s</p>\n",
 			      loaded->damaged.at[i]);

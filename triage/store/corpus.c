@@ -34,6 +34,19 @@ void corpus_open(struct corpus *corpus, const char *work, bool with_seeds)
 		corpus_list_seeds(&corpus->pending);
 }
 
+void corpus_queue(struct corpus *corpus, const char *work, const char *name)
+{
+	auto_free char *dir = path_join(work, name);
+	auto_names names = { 0 }, earlier = corpus->pending;
+
+	corpus->pending = (struct names){ 0 };
+	dir_list(dir, &names);
+	for (size_t i = 0; i < names.count; i++)
+		add_pending(corpus, dir, names.at[i]);
+	for (size_t i = 0; i < earlier.count; i++)
+		names_add(&corpus->pending, earlier.at[i]);
+}
+
 void corpus_rescan(struct corpus *corpus)
 {
 	auto_names before = corpus->listed;

@@ -21,6 +21,8 @@ struct corpus {
 /* Adds the paths of the seeds. */
 void corpus_list_seeds(struct names *paths);
 void corpus_open(struct corpus *corpus, const char *work, bool with_seeds);
+/* Queues the inputs in the folder @name of @work, to run after those that are pending. */
+void corpus_queue(struct corpus *corpus, const char *work, const char *name);
 /* Queues the inputs that other processes have added to the folder. */
 void corpus_rescan(struct corpus *corpus);
 /* Loads the next input; false if none is pending. An unreadable file is skipped with a notice. */

@@ -7,6 +7,10 @@
 
 #define SHELF_FINDINGS "findings"
 #define SHELF_UNCONFIRMED "unconfirmed"
+/* Of a check: what only the base has. */
+#define SHELF_FIXED "fixed"
+/* Of a check: the diff, with what was reached. */
+#define CHANGE_FILE "change.json"
 /* Folders whose finding could not be read are moved here. */
 #define SHELF_DAMAGED "damaged"
 

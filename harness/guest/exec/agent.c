@@ -90,6 +90,7 @@ static int boot(struct wire **wire_out, struct error *error)
 	quieten_console(&wire->hello);
 	uname(&system);
 	SET_TEXT(wire->hello.release, "%s", system.release);
+	SET_TEXT(wire->hello.version, "%s", system.version);
 	wire->hello.capabilities = layers_start();
 	malloc_trim(0);
 	for (size_t i = 0; !err && i < TABLE_SIZE(rxefuzz_services); i++)

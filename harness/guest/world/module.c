@@ -59,3 +59,13 @@ ssize_t module_unit(const char *name, size_t length)
 	}
 	return -1;
 }
+
+const char *module_unit_name(size_t unit, size_t *length)
+{
+	const char *line = unit_list();
+
+	for (; unit && strchr(line, '\n'); unit--)
+		line = strchr(line, '\n') + 1;
+	*length = strcspn(line, "\n");
+	return line;
+}

@@ -10,3 +10,5 @@ int module_load(const char *name, struct error *error);
 int module_load_with(const char *name, const char *parameters, struct error *error);
 /* The unit of the module whose name is the @length bytes at @name, or -1 if it is not covered. */
 ssize_t module_unit(const char *name, size_t length);
+/* The other way round. The name does not end in a NUL. */
+const char *module_unit_name(size_t unit, size_t *length);

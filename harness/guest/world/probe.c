@@ -7,8 +7,9 @@
 
 _Static_assert(PROBE_EDGES == KERNEL_EDGES, "the report holds the probe's edges as they are");
 
-_Static_assert(offsetof(struct probe_area, modules) / 4096 ==
-		       (sizeof(struct probe_area) - 1) / 4096,
+#define VERSION_2_SIZE offsetof(struct probe_area, task_site)
+
+_Static_assert(offsetof(struct probe_area, modules) / 4096 == (VERSION_2_SIZE - 1) / 4096,
 	       "version 1 can be mapped with the same number of pages");
 
 /* Version 1 does not list its modules. It has these, in this order. */
@@ -26,8 +27,36 @@ struct probe_area *probe_area(void)
 		auto_close int fd = open(PROBE_DEVICE, O_RDWR | O_CLOEXEC);
 
 		area = mmap(NULL, sizeof(*area), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+		if (area == MAP_FAILED)
+			area = mmap(NULL, VERSION_2_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+				    0);
 	}
 	return area != MAP_FAILED && area->version <= PROBE_VERSION ? area : NULL;
+}
+
+bool probe_has_sites(void)
+{
+	return probe_area() && probe_area()->version >= 3;
+}
+
+void probe_set_site(const struct probe_fault *fault, const char *function)
+{
+	struct probe_area *area = probe_area();
+
+	if (probe_has_sites())
+		memcpy(fault == &area->task ? area->task_site : area->background_site, function,
+		       strnlen(function, PROBE_NAME_SIZE - 1) + 1);
+}
+
+uint8_t probe_take_nearness(struct report *report)
+{
+	uint8_t nearness = probe_has_sites() ?
+				   (uint8_t)__atomic_exchange_n(&probe_area()->targets.nearest, 0,
+								__ATOMIC_RELAXED) :
+				   0;
+
+	report->head.nearness = MAX(report->head.nearness, nearness);
+	return nearness;
 }
 
 void probe_reset(void)
@@ -38,6 +67,8 @@ void probe_reset(void)
 		return;
 	area->task.armed = area->background.armed = 0;
 	memset(&area->coverage, 0, sizeof(area->coverage));
+	if (probe_has_sites())
+		area->targets.nearest = 0;
 }
 
 /* The probe numbers the modules in its own way, which the host does not know. */
@@ -63,6 +94,7 @@ void probe_report_coverage(struct wire *wire)
 	wire->report.head.has_edges = area != NULL;
 	if (!area)
 		return;
+	probe_take_nearness(&wire->report);
 	memcpy(wire->report.edges, area->coverage.edges, sizeof(wire->report.edges));
 	while (*logged < MIN(area->blocks.count, PROBE_MOST_BLOCKS) && area->blocks.places[*logged])
 		report_block(area, area->blocks.places[(*logged)++], &wire->reached);

@@ -6,6 +6,12 @@
 
 /* NULL if this kernel has no probe. */
 struct probe_area *probe_area(void);
+/* Whether it can aim a fault at a function, and has targets. */
+bool probe_has_sites(void);
+/* Has one of the area's two faults count only in @function; "" counts everywhere. */
+void probe_set_site(const struct probe_fault *fault, const char *function);
+/* How near the targets the kernel has come since the last time. Adds that to the report's head. */
+uint8_t probe_take_nearness(struct report *report);
 /* Before a scenario: forgets the edges, and any fault that a dead executor left armed. */
 void probe_reset(void);
 /* After a scenario: reports the edges, and the blocks that are new. */

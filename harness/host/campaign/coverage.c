@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/version.h"
+#include "host/campaign/sensor.h"
 #include "host/symbols/tally.h"
 #include "triage/store/coverage.h"
 #include "triage/store/store.h"
@@ -58,6 +59,7 @@ static int save_unit(const struct campaign *campaign, const struct image *image,
 				      unit_name(image, unit), "build", build, "offsets", offsets);
 
 	json_object_update_new(json, code_tally(&map, reached));
+	json_object_set_new(json, "texts", code_texts(image, json));
 	json_object_set_new(json, "not_compiled", code_not_compiled(image, unit));
 
 	auto_free char *text = json_dumps(json, JSON_COMPACT);
@@ -98,4 +100,32 @@ int coverage_recorder_run(struct campaign *campaign, int lifeline, struct error 
 		err = save(campaign, &image, error);
 	}
 	return err;
+}
+
+int coverage_add_inputs(const char *work, struct machine *machine, const struct scenario *inputs,
+			size_t count, struct error *error)
+{
+	struct campaign_settings settings = { 0 };
+	struct campaign *campaign = NULL;
+	auto_verdict verdict = { 0 };
+	struct sensor sensor;
+
+	SET_TEXT(settings.work, "%s", work);
+
+	auto_close int fd = campaign_create(&settings, &campaign, error);
+	int err = MIN(fd, 0);
+
+	if (err)
+		return err;
+	guest_stop(&machine->guest);
+	sensor_open(&sensor, campaign, machine);
+	for (size_t i = 0; !err && i < count; i++) {
+		sensor.next_tracing = 0;
+		err = sensor_arm(&sensor, error) ?:
+			      machine->runner.run(&machine->runner, &inputs[i], RUN_QUICK, &verdict,
+						  error);
+	}
+	machine->listener = NULL;
+	sensor_close(&sensor);
+	return err ?: save(campaign, &machine->guest.image, error);
 }

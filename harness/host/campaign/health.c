@@ -15,13 +15,6 @@ size_t health_count_untried(const struct campaign *campaign, const struct known 
 	return backlog_count_untried(&(struct catalog){ campaign->settings.work, known }, setup);
 }
 
-/* Returns @out, ready for one more reason. */
-static struct text *another(struct text *out)
-{
-	text_puts(out, out->length ? "; " : "");
-	return out;
-}
-
 void health_describe(const struct campaign *campaign, const struct known *known, struct text *out)
 {
 	const struct catalog catalog = { campaign->settings.work, known };
@@ -33,19 +26,20 @@ void health_describe(const struct campaign *campaign, const struct known *known,
 	if (!stats->iterations && !campaign->settings.triage_only && !out->length)
 		text_puts(out, "no iteration was run");
 	if (*campaign->bad_seed.text)
-		text_puts(another(out), campaign->bad_seed.text);
+		text_puts(text_another(out), campaign->bad_seed.text);
 	if (!stats->connected && stats->meant_to_connect >= FEWEST_ATTEMPTS)
-		text_printf(another(out), "no connection was made, though %" PRIu64 " inputs tried",
+		text_printf(text_another(out),
+			    "no connection was made, though %" PRIu64 " inputs tried",
 			    stats->meant_to_connect);
 	if (untried)
-		text_printf(another(out),
+		text_printf(text_another(out),
 			    "%zu candidate%s never tried, which 'rxefuzz triage' makes up for",
 			    untried, untried == 1 ? " was" : "s were");
 	for (size_t i = 0; i < unread.count; i++)
-		text_printf(another(out), "a finding cannot be read: %s", unread.at[i]);
+		text_printf(text_another(out), "a finding cannot be read: %s", unread.at[i]);
 	for (size_t i = 0; i < lost.count; i++)
 		text_printf(
-			another(out),
+			text_another(out),
 			"the damaged finding %s has not been found again; remove it to give it up",
 			lost.at[i]);
 }

@@ -114,7 +114,7 @@ int campaign_prepare(struct campaign *campaign, struct error *error)
 	campaign->oracles = machine.oracles;
 	note_stack(campaign, &machine);
 	expect_known_hangs(campaign, &known);
-	return err					      ?:
-		       seeds_check(campaign, &machine, error) ?:
+	return err									 ?:
+		       (settings->is_check ? 0 : seeds_check(campaign, &machine, error)) ?:
 		       damaged_recover(campaign, &known, &machine, error);
 }

@@ -18,7 +18,10 @@ static void on_place_reached(struct place_listener *listener, uint32_t place)
 						  sizeof(place), compare_places) :
 					  NULL;
 
-	sensor->campaign->reached[place / 8] |= (uint8_t)BIT(place % 8);
+	if (!campaign_has_reached(sensor->campaign, place))
+		sensor->fresh_nearness =
+			MAX(sensor->fresh_nearness, campaign_nearness(sensor->campaign, place));
+	campaign_note_reached(sensor->campaign, place);
 	if (!known || !(*known & PLACE_WANTED))
 		return;
 	*known = place;
@@ -34,6 +37,8 @@ static void on_place_reached(struct place_listener *listener, uint32_t place)
 void sensor_open(struct sensor *sensor, struct campaign *campaign, struct machine *machine)
 {
 	bool has_probe = machine->guest.hello.capabilities & CAN_FAIL_KALLOC;
+	/* Breakpoints in the libraries would only slow down the check of a kernel patch. */
+	bool checks_kernel = settings_check_kernel(&campaign->settings);
 
 	*sensor = (struct sensor){ .listener = { on_place_reached },
 				   .campaign = campaign,
@@ -42,7 +47,7 @@ void sensor_open(struct sensor *sensor, struct campaign *campaign, struct machin
 	campaign->stats.kernel_has_edges = has_probe;
 	/* A kernel with the probe reports its own edges, so only the libraries are watched. */
 	for (size_t unit = has_probe ? MODULE_UNITS : 0;
-	     unit < UNIT_COUNT && !machine->guest.options.native; unit++) {
+	     unit < UNIT_COUNT && !checks_kernel && !machine->guest.options.native; unit++) {
 		auto_code_map map = code_map_read(&machine->guest.image, unit);
 
 		for (size_t i = 0; i < map.point_count; i++)
@@ -60,8 +65,13 @@ int sensor_arm(struct sensor *sensor, struct error *error)
 	micros start = clock_now();
 
 	sensor->fresh_count = 0;
+	sensor->fresh_nearness = NEAR_NOTHING;
 	if (err)
 		return err;
+	if (sensor->watches_libraries != machine->generation && sensor->campaign->target_count &&
+	    !machine_watch_places(machine, "targets", sensor->campaign->targets,
+				  sensor->campaign->target_count))
+		return 0;
 	if (sensor->watches_libraries != machine->generation &&
 	    !machine_watch_places(machine, "breakpoints", sensor->places + sensor->kernel_count,
 				  sensor->count - sensor->kernel_count))

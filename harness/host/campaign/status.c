@@ -66,6 +66,9 @@ static void announce_findings(struct status *status)
 			continue;
 		names_add(&status->announced, ids.at[i]);
 		count_bugs(status);
+		/* A check tells of a finding once it knows whether the base has it too. */
+		if (status->campaign->settings.is_check)
+			continue;
 		status->new_findings += !found.at->known;
 		status_interrupt(status);
 		status->next_line = 0;
@@ -151,7 +154,9 @@ static void show(struct status *status)
 	const struct campaign *campaign = status->campaign;
 	auto_text text = { 0 };
 
-	if (campaign->stats.ended)
+	if (campaign->stats.ended && campaign->settings.is_check)
+		text_puts(&text, "replaying on both sides");
+	else if (campaign->stats.ended)
 		describe_backlog(status, &text);
 	else if (status->on_terminal)
 		figures_screen(campaign, status->speed, status->all_new_findings, &text);
@@ -199,7 +204,7 @@ void status_close(struct status *status)
 	if (status->campaign->stats.started)
 		write_metrics(status, &ignored);
 	describe_backlog(status, &left);
-	if (left.length)
+	if (left.length && !status->campaign->settings.is_check)
 		notice("%s; 'rxefuzz triage' finishes that", left.data);
 	names_free(&status->announced);
 	known_free(&status->known);

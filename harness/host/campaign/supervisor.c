@@ -25,6 +25,8 @@
 /* For the last merge, and for recording the coverage. */
 #define CLOSING_TIME SECONDS(60)
 #define CLOSING_TIME_AFTER_SIGNAL SECONDS(20)
+/* A check has no verdict until each finding has been replayed on both sides. */
+#define LONGEST_COMPARING SECONDS(900)
 #define MOST_FRUITLESS_STARTS 8
 #define QUICK_DEATH SECONDS(10)
 
@@ -55,6 +57,9 @@ struct supervisor {
 	unsigned int starts, fruitless_starts;
 	uint64_t iterations_at_death;
 	struct helper helpers[HELPERS];
+	/* Once the workers are gone, each one's place goes to a further triager. */
+	struct helper finishers[MOST_WORKERS];
+	bool has_started_finishers;
 	/* When the workers are killed, and when the last helpers are; 0 until that is known. */
 	micros workers_end, helpers_end;
 	unsigned int signals_received;
@@ -160,9 +165,12 @@ static int reap(struct supervisor *supervisor, struct error *error)
 			if (pid == supervisor->helpers[i].pid)
 				err = tend_helper(supervisor, &supervisor->helpers[i], wait_status,
 						  error);
-		for (size_t slot = 0; slot < supervisor->campaign->settings.vms; slot++)
+		for (size_t slot = 0; slot < supervisor->campaign->settings.vms; slot++) {
 			if (pid == supervisor->workers[slot])
 				supervisor->workers[slot] = 0;
+			if (pid == supervisor->finishers[slot].pid)
+				supervisor->finishers[slot].pid = 0;
+		}
 	}
 	return err;
 }
@@ -184,13 +192,47 @@ static bool is_over(const struct campaign *campaign, const struct status *status
 	       (campaign->settings.until_finding && status->new_findings);
 }
 
+/* One that cannot be started only leaves more to the others. */
+static void start_finishers(struct supervisor *supervisor)
+{
+	const struct campaign_settings *settings = &supervisor->campaign->settings;
+	struct error ignored;
+
+	if (supervisor->has_started_finishers || settings->is_check || settings->guest.native)
+		return;
+	supervisor->has_started_finishers = true;
+	for (size_t slot = 0; slot < settings->vms; slot++) {
+		supervisor->finishers[slot] = (struct helper){ "the triage", triager_run,
+							       .lifeline = { NO_WORKERS, -1 } };
+		start_helper(supervisor, &supervisor->finishers[slot], &ignored);
+	}
+}
+
+static bool has_finisher(const struct supervisor *supervisor)
+{
+	for (size_t slot = 0; slot < supervisor->campaign->settings.vms; slot++)
+		if (supervisor->finishers[slot].pid)
+			return true;
+	return false;
+}
+
+static void end_triage(struct supervisor *supervisor)
+{
+	end_helper(&supervisor->helpers[TRIAGER]);
+	for (size_t slot = 0; slot < supervisor->campaign->settings.vms; slot++)
+		end_helper(&supervisor->finishers[slot]);
+}
+
 static bool triage_goes_on(const struct supervisor *supervisor, const struct status *status)
 {
 	const struct campaign *campaign = supervisor->campaign;
 
-	if (!supervisor->helpers[TRIAGER].pid || supervisor->signals_received ||
-	    *campaign->failure.text || (campaign->is_surveying && !status_has_backlog(status)))
+	if ((!supervisor->helpers[TRIAGER].pid && !has_finisher(supervisor)) ||
+	    supervisor->signals_received || *campaign->failure.text ||
+	    (campaign->is_surveying && !status_has_backlog(status)))
 		return false;
+	if (campaign->settings.is_check)
+		return !deadline_passed(campaign->stats.ended + LONGEST_COMPARING);
 	/* The verdict depends on the candidates, so they get the longest grace. */
 	return !deadline_passed(campaign->stats.ended + triager_grace(&campaign->settings)) ||
 	       (!deadline_passed(campaign->stats.ended + LONGEST_GRACE) &&
@@ -202,9 +244,11 @@ static bool has_closed(struct supervisor *supervisor, const struct status *statu
 {
 	struct helper *helpers = supervisor->helpers;
 
-	if (triage_goes_on(supervisor, status))
+	if (triage_goes_on(supervisor, status)) {
+		start_finishers(supervisor);
 		return false;
-	end_helper(&helpers[TRIAGER]);
+	}
+	end_triage(supervisor);
 	close_indirect(&helpers[SYNCER].lifeline[1]);
 	supervisor->helpers_end =
 		MIN(supervisor->helpers_end ?: INT64_MAX,
@@ -250,6 +294,7 @@ static void end_children(struct supervisor *supervisor)
 	for (size_t slot = 0; slot < supervisor->campaign->settings.vms; slot++)
 		if (supervisor->workers[slot])
 			process_kill(supervisor->workers[slot]);
+	end_triage(supervisor);
 	for (size_t i = 0; i < HELPERS; i++) {
 		end_helper(&supervisor->helpers[i]);
 		close_indirect(&supervisor->helpers[i].lifeline[0]);
@@ -295,7 +340,7 @@ static int start_all(struct supervisor *supervisor, struct error *error)
 	return err;
 }
 
-int supervisor_run(struct campaign *campaign, int fd, struct error *error)
+int supervisor_run(struct campaign *campaign, int fd, campaign_triage *triage, struct error *error)
 {
 	auto_close int signals = catch_signals();
 	struct supervisor supervisor = {
@@ -303,7 +348,7 @@ int supervisor_run(struct campaign *campaign, int fd, struct error *error)
 		.campaign_fd = fd,
 		.signals = signals,
 		.helpers = {
-			[TRIAGER] = { "the triage", triager_run, .lifeline = { -1, -1 } },
+			[TRIAGER] = { "the triage", triage, .lifeline = { -1, -1 } },
 			[SYNCER] = { "the merging", syncer_run, .lifeline = { -1, -1 } },
 			[RECORDER] = { "the coverage recorder", coverage_recorder_run, .lifeline = { -1, -1 } },
 		},

@@ -111,27 +111,39 @@ static bool is_replaced(int opened, const char *path)
 	return fstat(opened, &then) || stat(path, &now) || then.st_ino != now.st_ino;
 }
 
+/* Another triager may have done the step between the choice of the item and its lock. */
+static bool has_moved_on(const struct backlog_item *item)
+{
+	auto_findings now = { 0 };
+	struct error ignored;
+
+	return !store_read(item->dir, &now, &ignored) &&
+	       finding_next_step(now.at) != finding_next_step(item->finding);
+}
+
 static int take_on(struct triager *triager, const struct backlog_item *item, struct error *error)
 {
 	auto_close int lock = open(item->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	bool is_export = finding_next_step(item->finding) == TRIAGE_EXPORT;
-	int err = machine_start(&triager->machine, error);
 
-	if (err || lock < 0)
-		return err;
-	/* Another campaign that shares the work folder is triaging this finding. */
+	if (lock < 0)
+		return 0;
+	/* Another triager, of this campaign or of one that shares the folder, has this finding. */
 	if (flock(lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
 		names_add(&triager->backlog.passed, item->dir);
 		return 0;
 	}
 	/* A merge has replaced the finding with a better copy meanwhile. */
-	if (is_replaced(lock, item->dir))
+	if (is_replaced(lock, item->dir) || has_moved_on(item))
 		return 0;
 	if (triager->campaign->settings.triage_only)
 		notice("%s %s  %s", json_text(item->finding->facts, "pending"), item->finding->id,
 		       item->finding->title);
 	triager->worked_on_step = 0;
-	err = pipeline_step(&triager->pipeline, item, error);
+
+	int err = machine_start(&triager->machine, error) ?:
+			  pipeline_step(&triager->pipeline, item, error);
+
 	/* If its minimizing was cut short, the rest is for the next campaign. */
 	if (is_export)
 		names_add(&triager->backlog.passed, item->dir);
@@ -212,7 +224,7 @@ int triager_run(struct campaign *campaign, int workers, struct error *error)
 	struct machine_stack stack = machine_stack(&triager.machine);
 	struct machine_programs programs = machine_programs(&triager.machine);
 
-	campaign->is_surveying = false;
+	campaign->is_surveying &= workers == NO_WORKERS;
 	triager.pipeline.stack = &stack.stack;
 	triager.pipeline.programs = &programs.runner;
 	presence_recall(&known, stack.stack.key);

@@ -116,6 +116,9 @@ static int learn(struct worker *worker, const struct scenario *scenario, uint8_t
 	auto_text text = { 0 };
 
 	feedback_learn_sites(scenario, &worker->verdict, worker->chooser.sites);
+	if (worker->chooser.steering)
+		steering_learn(worker->chooser.steering, scenario, &worker->verdict,
+			       worker->sensor.fresh_nearness);
 	/* Its offspring would only meet the same bug again, so the engine never hears of it. */
 	if (worker->verdict.findings.count)
 		return intake_take(&worker->intake, scenario, &worker->verdict, error);

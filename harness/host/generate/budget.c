@@ -26,8 +26,8 @@ void budget_free(struct budget *budget)
 static char *site_key(const struct scenario *scenario, const struct call *call,
 		      const struct fault *fault)
 {
-	return xasprintf("%d %u %u %u %u", !!(call_op(scenario->calls)->flags & OP_WARMS), call->op,
-			 fault->kind, fault->target, fault->sticky);
+	return xasprintf("%d %u %u %u %u %s", !!(call_op(scenario->calls)->flags & OP_WARMS),
+			 call->op, fault->kind, fault->target, fault->sticky, fault->site);
 }
 
 static void learn_sites(struct budget *budget, const struct scenario *scenario,
@@ -111,11 +111,6 @@ bool budget_is_spent(const struct budget *budget)
 	return time_left(budget) < 0;
 }
 
-static bool hangs(const struct known_bug *bug)
-{
-	return bug->symptoms.count && strstr(bug->symptoms.at[0], "hang");
-}
-
 /* A bug that has had much time must wait for more to be saved up, so the others get their turn. */
 static bool may_run(const struct budget *budget, size_t index)
 {
@@ -125,7 +120,10 @@ static bool may_run(const struct budget *budget, size_t index)
 	/* Unless the list accepts a bug, the user wants to hear of it. */
 	if (!known_bug_may_be_present(bug) || (!bug->reason && !cost->spent))
 		return true;
-	return cost->spent + (cost->last ?: hangs(bug) ? HANG_COST : 0) <= time_left(budget);
+	return cost->spent + (cost->last		   ?:
+				      known_bug_hangs(bug) ? HANG_COST :
+							     0) <=
+	       time_left(budget);
 }
 
 static bool is_worth_avoiding(const struct trigger *trigger, const struct bug_cost *cost)
@@ -133,7 +131,7 @@ static bool is_worth_avoiding(const struct trigger *trigger, const struct bug_co
 	return trigger->is_sure || (cost->hits && cost->hits * OFTEN >= cost->triggered);
 }
 
-bool budget_defuse(const struct budget *budget, struct scenario *scenario)
+static bool defuse(const struct budget *budget, struct scenario *scenario, bool only_met)
 {
 	scenario_number_lines(scenario);
 
@@ -143,9 +141,21 @@ bool budget_defuse(const struct budget *budget, struct scenario *scenario)
 	for (size_t i = 0; i < budget->known->bug_count; i++) {
 		const struct known_bug *bug = &budget->known->bugs[i];
 
+		if (only_met && !budget->costs[i].spent)
+			continue;
 		for (size_t k = 0; k < bug->trigger_count && !may_run(budget, i); k++)
 			if (is_worth_avoiding(&bug->triggers[k], &budget->costs[i]))
 				changed |= trigger_defuse(&bug->triggers[k], scenario, faults);
 	}
 	return changed;
+}
+
+bool budget_defuse(const struct budget *budget, struct scenario *scenario)
+{
+	return defuse(budget, scenario, false);
+}
+
+bool budget_defuse_met(const struct budget *budget, struct scenario *scenario)
+{
+	return defuse(budget, scenario, true);
 }

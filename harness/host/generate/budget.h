@@ -32,3 +32,5 @@ bool budget_charge(struct budget *budget, const struct scenario *scenario,
 bool budget_is_spent(const struct budget *budget);
 /* Takes the triggers that there is no time for out of @scenario. False if it has none. */
 bool budget_defuse(const struct budget *budget, struct scenario *scenario);
+/* The same, but only for the bugs that have been met. A patch may have fixed any other. */
+bool budget_defuse_met(const struct budget *budget, struct scenario *scenario);

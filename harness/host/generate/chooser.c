@@ -17,7 +17,7 @@
 #define WALK_PERCENT 50
 #define RESCAN_EVERY SECONDS(20)
 
-void chooser_open(struct chooser *chooser, const struct campaign *campaign, unsigned int number,
+void chooser_open(struct chooser *chooser, struct campaign *campaign, unsigned int number,
 		  uint32_t capabilities, const struct known *known)
 {
 	const struct campaign_settings *settings = &campaign->settings;
@@ -28,6 +28,11 @@ void chooser_open(struct chooser *chooser, const struct campaign *campaign, unsi
 	chooser->avoidance = avoidance_new();
 	chooser->walks = walks_new();
 	budget_open(&chooser->budget, known);
+	if (settings->is_check) {
+		corpus_queue(&chooser->corpus, settings->users_work, CORPUS_DIR);
+		chooser->steering =
+			steering_new(campaign, number, &chooser->budget, chooser->avoidance);
+	}
 	chooser->generator = (struct generator){
 		.rng = { .seed = hash_number(settings->seed,
 					     (uint64_t)settings->shard << 32 | number) },
@@ -89,14 +94,6 @@ static bool take_from_corpus(struct chooser *chooser, struct scenario *scenario)
 	return false;
 }
 
-static void hold_kernel_work(const struct generator *generator, struct scenario *scenario)
-{
-	struct call hold = call_new((size_t)op_find("hold_kernel_work"));
-
-	if (scenario->count && generator_allows(generator, call_op(&hold)))
-		scenario_insert(scenario, 1, &hold);
-}
-
 static struct scenario draw_input(struct chooser *chooser, const uint8_t *data, size_t length)
 {
 	struct generator *generator = &chooser->generator;
@@ -111,7 +108,7 @@ static struct scenario draw_input(struct chooser *chooser, const uint8_t *data, 
 	scenario_free(&scenario);
 	scenario = scenario_generate(generator);
 	if (rng_percent(&generator->rng, HELD_PERCENT))
-		hold_kernel_work(generator, &scenario);
+		scenario_hold_kernel_work(generator, &scenario);
 	return scenario;
 }
 
@@ -127,7 +124,10 @@ size_t chooser_mutate(struct chooser *chooser, uint8_t *data, size_t length, siz
 	auto_scenario scenario = chooser->follow_up;
 
 	chooser->follow_up = (struct scenario){ 0 };
-	if (scenario.count || take_from_corpus(chooser, &scenario))
+	if (scenario.count ||
+	    (chooser->steering &&
+	     steering_next(chooser->steering, &chooser->generator, &scenario)) ||
+	    take_from_corpus(chooser, &scenario))
 		return write_input(&scenario, data, length, room);
 	chooser->walking = chooser->spent_on_walks * 100 <= chooser->spent * WALK_PERCENT &&
 			   walks_next(chooser->walks, &scenario);
@@ -183,6 +183,8 @@ bool chooser_note_cost(struct chooser *chooser, const struct scenario *scenario,
 				     verdict->findings.count ? verdict->findings.at->id : "slow",
 				     cost, clock_now());
 	chooser->spent += cost;
+	if (chooser->steering)
+		steering_charge(chooser->steering, cost);
 	if (chooser->walking) {
 		walks_charge(chooser->walks, cost);
 		chooser->spent_on_walks += cost;

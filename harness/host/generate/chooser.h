@@ -4,6 +4,7 @@
 #include "host/generate/avoid.h"
 #include "host/generate/budget.h"
 #include "host/generate/generate.h"
+#include "host/generate/steer.h"
 #include "host/generate/walk.h"
 #include "host/state/campaign.h"
 #include "triage/judge/runner.h"
@@ -17,6 +18,8 @@ struct chooser {
 	struct avoidance *avoidance;
 	struct walks *walks;
 	struct budget budget;
+	/* NULL unless the campaign checks a change. */
+	struct steering *steering;
 	/* The last input without its known triggers, in case they hid something. It runs next. */
 	struct scenario follow_up;
 	/* Whether the input that is being run is a step of one. */
@@ -25,7 +28,7 @@ struct chooser {
 };
 
 /* @number is the worker's, and @capabilities its guest's. */
-void chooser_open(struct chooser *chooser, const struct campaign *campaign, unsigned int number,
+void chooser_open(struct chooser *chooser, struct campaign *campaign, unsigned int number,
 		  uint32_t capabilities, const struct known *known);
 /* As worker_mutate() and worker_cross(). */
 size_t chooser_mutate(struct chooser *chooser, uint8_t *data, size_t length, size_t room);

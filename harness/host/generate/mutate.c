@@ -199,7 +199,7 @@ static void tame_call(const struct generator *generator, struct call *call)
 			call->args[i] = 0;
 	for (size_t i = call->fault_count; i-- > 0;)
 		if (generator->no_faults ||
-		    (fault_types[call->faults[i].kind].requires & ~generator->capabilities))
+		    (fault_requires(&call->faults[i]) & ~generator->capabilities))
 			call_remove_fault(call, i);
 }
 
@@ -303,4 +303,12 @@ void scenario_cross(struct generator *generator, struct scenario *scenario,
 		change_arg(generator, scenario);
 	thin_costly_calls(generator, scenario);
 	scenario_tame(generator, scenario);
+}
+
+void scenario_hold_kernel_work(const struct generator *generator, struct scenario *scenario)
+{
+	struct call hold = call_new((size_t)op_find("hold_kernel_work"));
+
+	if (scenario->count && generator_allows(generator, call_op(&hold)))
+		scenario_insert(scenario, 1, &hold);
 }

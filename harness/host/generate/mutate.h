@@ -13,3 +13,5 @@ void scenario_cross(struct generator *generator, struct scenario *scenario,
 		    const struct scenario *other);
 /* Removes what @generator would never write: disallowed ops, timeouts, and unsupported faults. */
 void scenario_tame(const struct generator *generator, struct scenario *scenario);
+/* Keeps the kernel's queued work from running, except while a call waits. */
+void scenario_hold_kernel_work(const struct generator *generator, struct scenario *scenario);

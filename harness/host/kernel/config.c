@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "base/embed.h"
+#include "base/hash.h"
 #include "host/kernel/steps.h"
 
 EMBED(kbuild_common_options, "harness/host/kernel/data/common.config");
@@ -32,6 +33,15 @@ void settings_free(struct settings *settings)
 		free(settings->at[i].origin);
 	}
 	free(settings->at);
+}
+
+uint64_t settings_hash(const struct settings *settings)
+{
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < settings->count; i++)
+		hash = hash_string(hash_string(hash, settings->at[i].name), settings->at[i].value);
+	return hash;
 }
 
 static struct setting *find_setting(const struct settings *settings, const char *name)

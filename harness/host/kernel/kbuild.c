@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/stat.h>
 
+#include "base/hash.h"
 #include "host/kernel/steps.h"
 
 #define LOCK_PATIENCE SECONDS(4 * 3600)
@@ -87,6 +88,19 @@ int kbuild_run(const struct kbuild_request *request, struct error *error)
 	err = err ?: config_apply(&build, error);
 	err = err ?: compile(&build, error);
 	return err ?: output_write(&build, error);
+}
+
+int kbuild_key(const struct kbuild_request *request, uint64_t *key, struct error *error)
+{
+	AUTO(build_free) struct build build = { .request = request, .lock = -1 };
+	auto_free char *compiler = compiler_tag();
+	int err = config_read(&build, error) ?: source_find(&build, error);
+
+	if (!err)
+		*key = hash_number(
+			hash_string(hash_string(tree_hash_additions(), compiler), build.workspace),
+			settings_hash(&build.settings));
+	return err;
 }
 
 int kbuild_source(const struct kbuild_request *request, char **dir, struct error *error)

@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <unistd.h>
 
+#include "base/process.h"
 #include "base/version.h"
 #include "host/kernel/content.h"
 #include "host/kernel/steps.h"
@@ -79,6 +80,21 @@ static json_t *json_paths(const struct names *paths, bool names_only)
 	return array;
 }
 
+/* What 'git describe' says of a source that is a repository; else NULL. */
+static json_t *json_commit(const struct build *build)
+{
+	const char *const argv[] = { "git",    "--git-dir=.git", "describe", "--always",
+				     "--long", "--abbrev=12",	 NULL };
+	const struct spawn spawn = { .argv = argv, .dir = build->pristine };
+	auto_text name = { 0 };
+	struct error ignored;
+
+	if (process_run(&spawn, deadline_in(SECONDS(120)), &name, &ignored) || !name.length)
+		return NULL;
+	name.data[strcspn(name.data, "\n")] = '\0';
+	return json_path(name.data);
+}
+
 static int describe(const struct build *build, const char *release, const char *dir,
 		    struct error *error)
 {
@@ -87,11 +103,12 @@ static int describe(const struct build *build, const char *release, const char *
 	auto_free char *compiler = compiler_command();
 	auto_names uncompiled = uncompiled_list(build);
 	json_auto_t *description = json_pack(
-		"{s:i, s:o, s:s, s:o, s:o, s:o, s:o, s:i, s:o}", "format", JSON_FORMAT, "release",
-		json_path(release), "profile", kbuild_profile_name(request->profile), "source",
-		json_path(build->origin), "patches", json_paths(&request->patches, true), "configs",
-		json_paths(&request->configs, true), "compiler", json_path(compiler), "probe",
-		PROBE_VERSION, "not_compiled", json_paths(&uncompiled, false));
+		"{s:i, s:o, s:s, s:o, s:o, s:o, s:o, s:i, s:o, s:o*}", "format", JSON_FORMAT,
+		"release", json_path(release), "profile", kbuild_profile_name(request->profile),
+		"source", json_path(build->origin), "patches", json_paths(&request->patches, true),
+		"configs", json_paths(&request->configs, true), "compiler", json_path(compiler),
+		"probe", PROBE_VERSION, "not_compiled", json_paths(&uncompiled, false), "commit",
+		json_commit(build));
 	auto_free char *json = json_dumps(description, 0);
 	auto_free char *line = xasprintf("%s\n", json);
 
@@ -114,6 +131,7 @@ static int fill(const struct build *build, const char *dir, struct error *error)
 		err = content_copy(from, to, error);
 	}
 	err = err ?: modules_install(build, release, dir, error);
+	err = err ?: compiled_install(build, dir, error);
 	return err ?: describe(build, release, dir, error);
 }
 

@@ -29,6 +29,7 @@ struct build {
 
 /* Sets the settings from the profile and the user's files. */
 int config_read(struct build *build, struct error *error);
+uint64_t settings_hash(const struct settings *settings);
 void settings_free(struct settings *settings);
 
 /* The value of LLVM, or NULL. */
@@ -48,6 +49,8 @@ int output_choose(struct build *build, struct error *error);
 /* Sets cache, origin, pristine and workspace, downloading and unpacking as needed. */
 int source_find(struct build *build, struct error *error);
 int tree_prepare(const struct build *build, struct error *error);
+/* A hash of what that adds to the source. */
+uint64_t tree_hash_additions(void);
 int config_apply(const struct build *build, struct error *error);
 /* Runs make on @targets, which end in NULL. */
 int make_run(const struct build *build, const char *const *targets, struct error *error);
@@ -55,6 +58,8 @@ int modules_install(const struct build *build, const char *release, const char *
 		    struct error *error);
 /* Paths within the source. */
 struct names uncompiled_list(const struct build *build);
+/* Adds KBUILD_SOURCE and KBUILD_OBJECTS to the output's draft. */
+int compiled_install(const struct build *build, const char *dir, struct error *error);
 int output_write(const struct build *build, struct error *error);
 
 /* Runs a short-lived program whose output matters only if it fails. */

@@ -3,6 +3,7 @@
 #include <libgen.h>
 
 #include "base/embed.h"
+#include "base/hash.h"
 #include "host/kernel/kernel.h"
 #include "host/kernel/mirror.h"
 #include "host/kernel/steps.h"
@@ -84,28 +85,22 @@ static int add_probe(const char *tree, struct error *error)
 	return err;
 }
 
-static int apply_patch(const struct build *build, const char *patch, struct error *error)
+int kbuild_patch(const char *tree, const char *patch, const char *origin, struct error *error)
 {
 	auto_free char *path = realpath(patch, NULL);
 
 	if (!path)
 		return error_file(error, -errno, "read", patch);
 
-	const char *const argv[] = { "patch",
-				     "-p1",
-				     "--force",
-				     "--no-backup-if-mismatch",
-				     "--reject-file=-",
-				     "-d",
-				     build->tree,
-				     "-i",
-				     path,
-				     NULL };
+	const char *const argv[] = {
+		"patch", "-p1", "--force", "--no-backup-if-mismatch", "--reject-file=-", "-d", tree,
+		"-i",	 path,	NULL
+	};
 	int err = tools_run(argv, error);
 
 	if (err == -ECHILD)
-		return error_set(error, -EINVAL, "%s does not apply to %s: %s", patch,
-				 build->origin, error->text);
+		return error_set(error, -EINVAL, "%s does not apply to %s: %s", patch, origin,
+				 error->text);
 	return err;
 }
 
@@ -129,11 +124,20 @@ int tree_prepare(const struct build *build, struct error *error)
 	if (err)
 		return err;
 	for (size_t i = 0; !err && i < patches->count; i++)
-		err = apply_patch(build, patches->at[i], error);
+		err = kbuild_patch(build->tree, patches->at[i], build->origin, error);
 
 	/* The probe is added even after a bad patch, so that its files keep their times. */
 	int probe_err = add_probe(build->tree, err ? &later : error);
 
 	mirror_restore_times(&mirror);
 	return err ?: probe_err;
+}
+
+uint64_t tree_hash_additions(void)
+{
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(additions); i++)
+		hash = hash_string(hash, additions[i].text);
+	return hash;
 }

@@ -6,6 +6,11 @@ enum {
 	OPTION_FOCUS,
 	OPTION_WITHOUT,
 	OPTION_NO_FAULTS,
+	OPTION_TIME,
+	OPTION_ITERATIONS,
+	OPTION_VMS,
+	OPTION_CONFIRM_ONLY,
+	OPTION_UNTIL_FINDING,
 };
 
 static const struct argp_option own_options[] = {
@@ -63,6 +68,47 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 }
 
 const struct argp choice_options = { .options = own_options, .parser = parse_option };
+
+static const struct argp_option limits[] = {
+	{ "time", OPTION_TIME, "SPAN", 0, "Stop this long after the first iteration: 90s, 2m, 1h",
+	  0 },
+	{ "iterations", OPTION_ITERATIONS, "N", 0, "Stop after N iterations", 0 },
+	{ "until-finding", OPTION_UNTIL_FINDING, NULL, 0, "Stop at the first new finding", 0 },
+	{ "vms", OPTION_VMS, "N", 0,
+	  "Fuzz N guests at once (default: what the cores and the memory allow)", 0 },
+	{ "confirm-only", OPTION_CONFIRM_ONLY, NULL, 0,
+	  "Leave minimizing and exporting to 'rxefuzz triage'", 0 },
+	{ 0 },
+};
+
+static error_t parse_limit(int key, char *value, struct argp_state *state)
+{
+	struct campaign_settings *settings = state->input;
+
+	switch (key) {
+	case OPTION_TIME:
+		if (duration_parse(value, &settings->time) || settings->time <= 0)
+			argp_error(state, "--time takes a span such as 90s, 2m or 1h30m");
+		return 0;
+	case OPTION_ITERATIONS:
+		settings->iterations = command_number(state, "--iterations", value, 1, INT64_MAX);
+		return 0;
+	case OPTION_VMS:
+		settings->vms =
+			(unsigned int)command_number(state, "--vms", value, 1, MOST_WORKERS);
+		return 0;
+	case OPTION_CONFIRM_ONLY:
+		settings->confirm_only = true;
+		return 0;
+	case OPTION_UNTIL_FINDING:
+		settings->until_finding = true;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+const struct argp limit_options = { .options = limits, .parser = parse_limit };
 
 void settings_adopt(struct campaign_settings *settings, const struct options *options)
 {

@@ -6,6 +6,8 @@
 
 /* Those that steer the generator. Its input is a struct campaign_settings. */
 extern const struct argp choice_options;
+/* Those that bound a supervised campaign, with the same input. */
+extern const struct argp limit_options;
 
 /* Takes over the shared options. */
 void settings_adopt(struct campaign_settings *settings, const struct options *options);

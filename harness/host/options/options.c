@@ -125,6 +125,7 @@ static error_t parse_shared(int key, char *value, struct argp_state *state)
 		return 0;
 	case OPTION_DEVICE:
 		options->guest.siw = streq(value, "siw");
+		options->has_device = true;
 		if (!options->guest.siw && !streq(value, "rxe"))
 			argp_error(state, "--device takes rxe or siw");
 		return 0;

@@ -16,7 +16,7 @@ struct options {
 	struct names kernels, rdma_cores;
 	const char *known_path;
 	struct known known;
-	bool json;
+	bool json, has_device;
 	/* The arguments that are no options. */
 	struct names inputs;
 };

@@ -1,6 +1,8 @@
 #include "host/runner/provenance.h"
 
 #include "base/version.h"
+#include "base/file.h"
+#include "host/kernel/kbuild.h"
 #include "host/symbols/kernel_symbols.h"
 
 /* Its libraries are named after the release: librdmacm.so.1.3.44.0 is of 44.0. */
@@ -42,6 +44,19 @@ json_t *guest_setup_json(const struct guest *guest)
 			 options_json(guest));
 }
 
+/* What a maintainer needs to know of the kernel. All but the banner is of a built one. */
+static json_t *build_json(const struct guest *guest)
+{
+	static const char *const wanted[] = { "profile", "commit", "patches", "configs" };
+	auto_free char *path = path_join(guest->image.kernel.dir ?: "", KBUILD_DESCRIPTION);
+	json_auto_t *description = json_load_file(path, 0, NULL);
+	json_t *build = json_pack("{s:o}", "banner", json_plain(guest->hello.version));
+
+	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++)
+		json_object_set(build, wanted[i], json_object_get(description, wanted[i]));
+	return build;
+}
+
 int provenance_store_finding(const struct guest *guest, const struct catalog *catalog,
 			     const char *shelf, const struct finding *finding,
 			     const struct scenario *scenario, const char *log, struct error *error)
@@ -50,6 +65,7 @@ int provenance_store_finding(const struct guest *guest, const struct catalog *ca
 	auto_text annotated = { 0 };
 
 	json_object_update_new(findings_add_copy(&copy, finding)->facts, guest_setup_json(guest));
+	json_object_set_new(copy.at->facts, "build", build_json(guest));
 	kernel_symbols_annotate(guest->image.kernel.dir, log, &annotated);
 	return catalog_add(catalog, shelf, copy.at, scenario, text_str(&annotated), error);
 }

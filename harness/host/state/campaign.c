@@ -45,3 +45,16 @@ void campaign_fail(struct campaign *campaign, const struct error *error)
 		campaign->failure = *error;
 	campaign->stop = true;
 }
+
+static int compare_with_target(const void *place, const void *target)
+{
+	return (int)*(const uint32_t *)place - (int)target_place(*(const uint32_t *)target);
+}
+
+enum nearness campaign_nearness(const struct campaign *campaign, uint32_t place)
+{
+	const uint32_t *target = bsearch(&place, campaign->targets, campaign->target_count,
+					 sizeof(*target), compare_with_target);
+
+	return target ? target_nearness(*target) : NEAR_NOTHING;
+}

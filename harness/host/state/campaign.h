@@ -8,6 +8,10 @@
 #include "host/vm/guest.h"
 
 #define MOST_WORKERS 256
+#define MOST_TARGETS (1U << 17)
+/* In a check's folder: the inputs to run first, and those that came near the change. */
+#define FIRST_DIR "first"
+#define NEAR_DIR "near"
 #define CALL_FEATURES (1U << 16)
 #define BLOCK_FEATURES (1U << 15)
 /* Where each sort of feature begins. A kernel without edges has its functions in their place. */
@@ -48,6 +52,9 @@ struct campaign_settings {
 	bool by_hand;
 	/* For 'rxefuzz triage', which runs no new input. */
 	bool triage_only;
+	/* For 'rxefuzz check': the stack without the change, and the user's own work folder. */
+	bool is_check;
+	char base_kernel[PATH_MAX], base_rdma_core[PATH_MAX], users_work[PATH_MAX];
 };
 
 struct campaign_stats {
@@ -95,6 +102,10 @@ struct campaign {
 	struct op_set hanging;
 	/* Why a worker could not go on; empty if none has said. */
 	struct error failure;
+	/* The places to steer at, in their order, each with its nearness. */
+	uint32_t target_count, targets[MOST_TARGETS];
+	/* How many inputs the workers have left in NEAR_DIR. */
+	_Atomic uint32_t near_inputs;
 	/* For each feature, whether an input has had it. */
 	_Atomic uint8_t seen[FEATURE_COUNT];
 	/* A bit for each place that has been reached. Most of its pages are never touched. */
@@ -113,6 +124,14 @@ void campaign_fail(struct campaign *campaign, const struct error *error);
 /* The time that it has fuzzed for. */
 double campaign_seconds(const struct campaign *campaign);
 
+/* NEAR_NOTHING unless @place is a target. */
+enum nearness campaign_nearness(const struct campaign *campaign, uint32_t place);
+
+static inline void campaign_note_reached(struct campaign *campaign, uint32_t place)
+{
+	campaign->reached[place / 8] |= (uint8_t)BIT(place % 8);
+}
+
 static inline bool campaign_has_reached(const struct campaign *campaign, uint32_t place)
 {
 	return campaign->reached[place / 8] & BIT(place % 8);
@@ -121,4 +140,9 @@ static inline bool campaign_has_reached(const struct campaign *campaign, uint32_
 static inline const char *setting_or_null(const char *setting)
 {
 	return *setting ? setting : NULL;
+}
+
+static inline bool settings_check_kernel(const struct campaign_settings *settings)
+{
+	return settings->is_check && !streq(settings->kernel, settings->base_kernel);
 }

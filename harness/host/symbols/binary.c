@@ -1,5 +1,7 @@
 #include "host/symbols/binary.h"
 
+#include "base/hash.h"
+
 #include "host/symbols/instructions.h"
 #include "wire/place.h"
 
@@ -93,6 +95,23 @@ static void add_point(struct code_map *map, uint64_t offset, uint64_t start)
 		(struct code_point){ (uint32_t)offset, (uint32_t)start };
 }
 
+static void add_reference(struct code_map *map, const struct code_region *code,
+			  const GElf_Rela *entry, const GElf_Sym *symbol, const char *name)
+{
+	const struct code_region *target = region_of(map, symbol->st_shndx);
+	bool is_relative = GELF_R_TYPE(entry->r_info) == R_X86_64_PC32 ||
+			   GELF_R_TYPE(entry->r_info) == R_X86_64_PLT32;
+	/* A relative address counts from the end of its four bytes. */
+	uint64_t to = symbol->st_value + (uint64_t)entry->r_addend + (is_relative ? 4 : 0);
+
+	if (*name || target)
+		*APPEND(map->references, map->reference_count) = (struct code_reference){
+			.from = code->start + (uint32_t)entry->r_offset,
+			.name = *name ? name : NULL,
+			.to = target ? target->start + (uint32_t)to : 0,
+		};
+}
+
 static void add_relocated(Elf *elf, const struct section *relocations,
 			  const struct section *symbols, struct code_map *map)
 {
@@ -121,6 +140,8 @@ static void add_relocated(Elf *elf, const struct section *relocations,
 
 			map->grain = GRAIN_BLOCK;
 			add_point(map, at + CALL_SIZE - 1, at);
+		} else if (code) {
+			add_reference(map, code, &entry, &symbol, name);
 		}
 	}
 }
@@ -178,4 +199,16 @@ void binary_read_library(Elf *elf, struct code_map *map)
 		if (starts[i])
 			add_point(map, map->regions->start + i, map->regions->start + i);
 	map->grain = starts ? GRAIN_BLOCK : GRAIN_NONE;
+}
+
+uint64_t binary_hash(Elf *elf)
+{
+	uint64_t hash = 0;
+
+	for (struct section section = { 0 }; next_section(elf, &section);)
+		if ((section.header.sh_flags & SHF_ALLOC) &&
+		    section.header.sh_type == SHT_PROGBITS && !streq(section.name, "__bug_table") &&
+		    !streq(section.name, ".BTF"))
+			hash = XXH64(section.data->d_buf, section.data->d_size, hash);
+	return hash;
 }

@@ -9,3 +9,5 @@
 void binary_read_module(Elf *elf, struct code_map *map);
 /* With its basic blocks as its points. */
 void binary_read_library(Elf *elf, struct code_map *map);
+/* A hash of the code and the data, without what only moves with the lines of the source. */
+uint64_t binary_hash(Elf *elf);

@@ -3,6 +3,8 @@
 #include <Zydis/Zydis.h>
 #include <errno.h>
 
+#include "base/hash.h"
+
 #define LAST_ERRNO EHWPOISON
 
 struct instruction {
@@ -92,4 +94,78 @@ bool instructions_make_error(const struct code_region *region, uint32_t start, u
 			return makes && instruction.is.meta.category != ZYDIS_CATEGORY_COND_BR;
 	}
 	return makes;
+}
+
+bool instructions_run_straight(const struct code_region *region, uint32_t start, uint32_t end)
+{
+	struct instruction instruction;
+
+	for (uint32_t at = start; at < end; at += instruction.is.length)
+		if (!decode(region, at - region->start, &instruction) ||
+		    ends_block(&instruction.is))
+			return false;
+	return true;
+}
+
+static uint64_t hash_instruction(uint64_t hash, const struct instruction *instruction)
+{
+	hash = hash_number(hash, instruction->is.mnemonic);
+	for (size_t i = 0; i < instruction->is.operand_count_visible; i++) {
+		const ZydisDecodedOperand *operand = &instruction->operands[i];
+
+		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+			hash = hash_number(hash, operand->reg.value);
+		if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && !operand->imm.is_relative)
+			hash = hash_number(hash, operand->imm.value.u);
+		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+		    operand->mem.base != ZYDIS_REGISTER_RIP)
+			hash = hash_number(hash_number(hash, operand->mem.base),
+					   (uint64_t)operand->mem.disp.value);
+	}
+	return hash;
+}
+
+static void add_callee(const struct code_map *map, const struct code_function *caller, uint32_t to,
+		       struct names *callees)
+{
+	const struct code_function *callee = code_map_function(map, to);
+
+	if (callee && callee != caller && callee->name)
+		names_add(callees, callee->name);
+}
+
+uint64_t instructions_digest(const struct code_map *map, const struct code_function *function,
+			     struct names *callees)
+{
+	const struct code_region *region = code_map_region(map, function->start);
+	struct instruction instruction;
+	const ZydisDecodedInstruction *is = &instruction.is;
+	uint64_t hash = 0;
+
+	for (uint32_t at = function->start;
+	     at < function->end && decode(region, at - region->start, &instruction);
+	     at += is->length) {
+		uint32_t to = at + is->length + (uint32_t)is->raw.imm[0].value.s;
+		/* A distance of 0 is one that the loader fills in. */
+		bool jumps = is->raw.imm[0].is_relative && is->raw.imm[0].value.s;
+
+		hash = is_padding(is) ? hash : hash_instruction(hash, &instruction);
+		if (jumps && to >= function->start && to < function->end)
+			hash = hash_number(hash, to - function->start);
+		else if (jumps)
+			add_callee(map, function, to, callees);
+	}
+	for (size_t i = 0; i < map->reference_count; i++) {
+		const struct code_reference *reference = &map->references[i];
+
+		if (reference->from < function->start || reference->from >= function->end)
+			continue;
+		if (reference->name)
+			names_add(callees, reference->name);
+		else
+			add_callee(map, function, reference->to, callees);
+	}
+	for (size_t i = 0; i < callees->count; i++)
+		hash = hash_string(hash, callees->at[i]);
+	return hash;
 }

@@ -91,6 +91,7 @@ void code_map_free(struct code_map *map)
 	free(map->regions);
 	free(map->functions);
 	free(map->points);
+	free(map->references);
 	*map = (struct code_map){ 0 };
 }
 

@@ -29,7 +29,15 @@ struct code_region {
 	size_t section;
 };
 
-/* Everything is in the order of its offsets. */
+/* A relocation in a module's code. */
+struct code_reference {
+	uint32_t from;
+	/* A symbol's name; or NULL, and an offset in the same module. */
+	const char *name;
+	uint32_t to;
+};
+
+/* Everything but the references is in the order of its offsets. */
 struct code_map {
 	enum grain grain;
 	char *path;
@@ -38,7 +46,8 @@ struct code_map {
 	struct code_region *regions;
 	struct code_function *functions;
 	struct code_point *points;
-	size_t region_count, function_count, point_count;
+	struct code_reference *references;
+	size_t region_count, function_count, point_count, reference_count;
 };
 
 #define auto_code_map AUTO(code_map_free) struct code_map

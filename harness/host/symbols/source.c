@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "host/symbols/dwarf_file.h"
+#include "host/symbols/instructions.h"
 
 /* A function as it is written, whether or not the compiler kept it as one. */
 struct definition {
@@ -16,6 +17,8 @@ struct unit {
 	/* What to add to an address in each of the map's regions to get its offset. */
 	const uint64_t *shifts;
 	Dwarf_Addr bias;
+	/* The headers whose lines are wanted too; may be NULL. */
+	const struct names *headers;
 	const char *file;
 	struct definition *definitions;
 	size_t definition_count;
@@ -81,6 +84,22 @@ static const struct definition *definition_over(const struct unit *unit, int lin
 	return best;
 }
 
+/* The compiler may put a block's first instructions before its call of the probe. */
+static ssize_t point_of_block(const struct code_map *map, const struct code_region *region,
+			      uint32_t offset)
+{
+	ssize_t point = code_map_point_over(map, offset);
+
+	if (point < 0 || (size_t)point + 1 == map->point_count)
+		return point;
+
+	uint32_t start = map->points[point].start, next = map->points[point + 1].start;
+
+	return point + (!instructions_run_straight(region, start, offset) &&
+			code_map_function(map, next) == code_map_function(map, offset) &&
+			instructions_run_straight(region, offset, next));
+}
+
 static ssize_t point_at(const struct unit *unit, Dwarf_Addr address)
 {
 	for (size_t i = 0; i < unit->map->region_count; i++) {
@@ -96,9 +115,18 @@ static ssize_t point_at(const struct unit *unit, Dwarf_Addr address)
 		/* The code of KASAN's constructor is attributed to the last line of each file. */
 		if (function && starts_with(function->name ?: "", "_sub_"))
 			return -1;
-		return code_map_point_over(unit->map, (uint32_t)offset);
+		return point_of_block(unit->map, region, (uint32_t)offset);
 	}
 	return -1;
+}
+
+/* NULL unless @path is one of the wanted headers. */
+static const char *wanted_header(const struct unit *unit, const char *path)
+{
+	for (size_t i = 0; path && unit->headers && i < unit->headers->count; i++)
+		if (streq(dwarf_path_within_tree(path), unit->headers->at[i]))
+			return unit->headers->at[i];
+	return NULL;
 }
 
 static void add_row(const struct unit *unit, Dwarf_Line *row)
@@ -109,15 +137,21 @@ static void add_row(const struct unit *unit, Dwarf_Line *row)
 
 	if (dwarf_lineaddr(row, &address) || dwarf_lineno(row, &number) ||
 	    dwarf_linebeginstatement(row, &is_statement) || dwarf_lineendsequence(row, &is_end) ||
-	    !is_statement || is_end || !is_own_file(unit, dwarf_linesrc(row, NULL, NULL)))
+	    !is_statement || is_end)
 		return;
 
-	const struct definition *definition = definition_over(unit, number);
+	const char *path = dwarf_linesrc(row, NULL, NULL), *header = wanted_header(unit, path);
+
+	if (!header && !is_own_file(unit, path))
+		return;
+
+	const struct definition *definition =
+		header ? &(struct definition){ "", 0, INT32_MAX } : definition_over(unit, number);
 	ssize_t point = point_at(unit, address);
 
 	if (definition && point >= 0)
 		*APPEND(unit->source->lines, unit->source->count) = (struct source_line){
-			.file = unit->file,
+			.file = header ?: unit->file,
 			.function = definition->name,
 			.number = (uint32_t)number,
 			.point = (size_t)point,
@@ -160,12 +194,12 @@ static uint64_t *find_shifts(Dwfl_Module *module, const struct code_map *map)
 	return shifts;
 }
 
-struct source source_read(const struct code_map *map)
+struct source source_read(const struct code_map *map, const struct names *headers)
 {
 	auto_dwarf_file file = dwarf_file_open(map->path);
 	auto_free uint64_t *shifts = file.module ? find_shifts(file.module, map) : NULL;
 	struct source source = { 0 };
-	struct unit unit = { .map = map, .source = &source, .shifts = shifts };
+	struct unit unit = { .map = map, .source = &source, .shifts = shifts, .headers = headers };
 
 	for (Dwarf_Die *die = NULL;
 	     file.module && (die = dwfl_module_nextcu(file.module, die, &unit.bias));)

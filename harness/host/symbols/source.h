@@ -21,6 +21,6 @@ struct source {
 
 #define auto_source AUTO(source_free) struct source
 
-/* Takes only the lines of the C files themselves, not those of their headers. */
-struct source source_read(const struct code_map *map);
+/* Takes the lines of the C files themselves, and those of @headers, which may be NULL. */
+struct source source_read(const struct code_map *map, const struct names *headers);
 void source_free(struct source *source);

@@ -6,6 +6,8 @@
 #include "triage/judge/finding.h"
 #include "wire/place.h"
 
+#define LARGEST_SOURCE (4U << 20)
+
 static bool *find_errors(const struct code_map *map)
 {
 	bool *errors = xcalloc(map->point_count, sizeof(*errors));
@@ -65,7 +67,7 @@ static json_t *tally_function(const struct source *source, size_t *at, const boo
 			      const bool *errors)
 {
 	const struct source_line *first = &source->lines[*at];
-	json_t *missed = json_array(), *missed_errors = json_array();
+	json_t *missed = json_array(), *missed_errors = json_array(), *seen = json_array();
 	int total = 0, hits = 0;
 
 	while (*at < source->count && same_function(first, &source->lines[*at])) {
@@ -78,18 +80,21 @@ static json_t *tally_function(const struct source *source, size_t *at, const boo
 		}
 		total++;
 		hits += is_reached;
-		if (!is_reached)
-			json_array_append_new(is_error ? missed_errors : missed,
-					      json_integer(line->number));
+		json_array_append_new(is_reached ? seen :
+				      is_error	 ? missed_errors :
+						   missed,
+				      json_integer(line->number));
 	}
-	return json_pack("{s:o, s:o, s:i, s:i, s:o, s:o}", "file", json_plain(first->file), "name",
-			 json_plain(first->function), "total", total, "reached", hits,
-			 "missed_errors", missed_errors, "missed_others", missed);
+	return json_pack("{s:o, s:o, s:i, s:i, s:o, s:o, s:o}", "file", json_plain(first->file),
+			 "name", json_plain(first->function), "total", total, "reached", hits,
+			 "missed_errors", missed_errors, "missed_others", missed, "reached_at",
+			 seen);
 }
 
 json_t *code_tally(const struct code_map *map, const bool *reached)
 {
-	auto_source source = map->grain == GRAIN_BLOCK ? source_read(map) : (struct source){ 0 };
+	auto_source source =
+		map->grain == GRAIN_BLOCK ? source_read(map, NULL) : (struct source){ 0 };
 	const char *counts = source.count	       ? "lines" :
 			     map->grain == GRAIN_BLOCK ? "blocks" :
 							 "functions";
@@ -105,6 +110,26 @@ json_t *code_tally(const struct code_map *map, const bool *reached)
 	for (size_t at = 0; at < source.count;)
 		json_array_append_new(functions, tally_function(&source, &at, reached, errors));
 	return json_pack("{s:s, s:o}", "counts", counts, "functions", functions);
+}
+
+static void add_text(const char *kernel_dir, const char *file, json_t *texts)
+{
+	auto_free char *path = xasprintf("%s/" KBUILD_SOURCE "/%s", kernel_dir, file);
+	auto_text text = { 0 };
+
+	if (!json_object_get(texts, file) && !file_read_plain(path, LARGEST_SOURCE, &text))
+		json_object_set_new(texts, file, json_plain(text_str(&text)));
+}
+
+json_t *code_texts(const struct image *image, const json_t *tally)
+{
+	json_t *texts = json_object(), *function;
+	size_t i;
+
+	json_array_foreach(json_object_get(tally, "functions"), i, function)
+		if (json_number(function, "reached"))
+			add_text(image->kernel.dir, json_text(function, "file"), texts);
+	return texts;
 }
 
 json_t *code_not_compiled(const struct image *image, size_t unit)

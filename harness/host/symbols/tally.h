@@ -12,3 +12,5 @@
 json_t *code_tally(const struct code_map *map, const bool *reached);
 /* The source files beside those of the unit that the kernel's build did not compile. */
 json_t *code_not_compiled(const struct image *image, size_t unit);
+/* The text of each file that @tally has reached, by its path, if the kernel has kept it. */
+json_t *code_texts(const struct image *image, const json_t *tally);

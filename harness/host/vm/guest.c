@@ -311,6 +311,7 @@ int guest_start(struct guest *guest, struct error *error)
 		return error_set(error, err == NO_BOOT ? -ENODEV : err, "%s", failure.text);
 	guest->hello = guest->qemu.wire->hello;
 	guest->hello.release[sizeof(guest->hello.release) - 1] = '\0';
+	guest->hello.version[sizeof(guest->hello.version) - 1] = '\0';
 	return 0;
 }
 

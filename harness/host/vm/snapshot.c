@@ -84,27 +84,6 @@ void snapshot_remove(uint64_t key)
 		unlink(path);
 }
 
-static void remove_oldest(const char *dir)
-{
-	auto_names names = { 0 };
-	auto_free char *oldest = NULL;
-	time_t oldest_use = 0;
-
-	dir_list(dir, &names);
-	for (size_t i = 0; names.count >= MOST_SNAPSHOTS && i < names.count; i++) {
-		auto_free char *path = path_join(dir, names.at[i]);
-		struct stat status;
-
-		if (stat(path, &status) || (oldest && status.st_mtime >= oldest_use))
-			continue;
-		free(oldest);
-		oldest = TAKE(path);
-		oldest_use = status.st_mtime;
-	}
-	if (oldest)
-		unlink(oldest);
-}
-
 /* QEMU closes the pipe a moment before it knows the outcome. */
 static int await_outcome(struct qemu *qemu, struct error *error)
 {
@@ -170,7 +149,7 @@ int snapshot_save(struct qemu *qemu, uint64_t key, struct error *error)
 
 	if (!dir)
 		return error_set(error, -EIO, "no snapshot was saved: %s", error->text);
-	remove_oldest(dir);
+	dir_keep_newest(dir, MOST_SNAPSHOTS - 1);
 
 	int err = save_in(dir, qemu, key, error);
 

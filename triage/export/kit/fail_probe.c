@@ -1,5 +1,6 @@
 /* Faults that only the probe in a kernel from "rxefuzz kernel build" can make. */
 #include <fcntl.h>
+#include <stddef.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -13,7 +14,8 @@ static struct probe_area *map_probe(void)
 	if (area)
 		return area;
 	fd = open(PROBE_DEVICE, O_RDWR);
-	area = mmap(NULL, sizeof(*area), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	area = mmap(NULL, offsetof(struct probe_area, version), PROT_READ | PROT_WRITE, MAP_SHARED,
+		    fd, 0);
 	if (area == MAP_FAILED)
 		GIVE_UP(PROBE_DEVICE " is missing; use a kernel from 'rxefuzz kernel build'");
 	close(fd);

@@ -1,4 +1,4 @@
-#include "triage/export/token.h"
+#include "base/token.h"
 
 #include <ctype.h>
 

@@ -1,0 +1,153 @@
+#include "host/generate/near_sweep.h"
+
+#include <errno.h>
+
+#include "host/generate/mutate.h"
+
+/* In place of a fault's kind: the input is cut short after each call in turn. */
+#define CUTS FAULT_KINDS
+/* Calls of one op with different numbers of points took different paths. */
+#define MOST_PATHS 4
+#define MOST_INPUTS_CUT 12
+#define PASSES 2
+
+struct near_sweep {
+	struct scenario scenario;
+	size_t call;
+	unsigned int kind;
+	enum nearness nearness;
+	/* The second pass has sticky faults, or lets the kernel's work run before a cut. */
+	uint32_t steps, taken;
+	/* How many sweeps of this op and kind came before. */
+	unsigned int earlier;
+	micros spent;
+};
+
+static void begin(struct near_sweeps *sweeps, const struct scenario *scenario,
+		  struct near_sweep sweep)
+{
+	uint16_t op = scenario->calls[sweep.call].op;
+
+	for (size_t i = 0; i < sweeps->count; i++) {
+		const struct near_sweep *other = &sweeps->at[i];
+
+		if (other->kind != sweep.kind || other->nearness < sweep.nearness ||
+		    (sweep.kind != CUTS && other->scenario.calls[other->call].op != op) ||
+		    scenario_can_run_warm(&other->scenario) < scenario_can_run_warm(scenario))
+			continue;
+		if (other->steps == sweep.steps ||
+		    ++sweep.earlier == (sweep.kind == CUTS ? MOST_INPUTS_CUT : MOST_PATHS))
+			return;
+	}
+	sweep.scenario = scenario_copy(scenario);
+	*APPEND(sweeps->at, sweeps->count) = sweep;
+}
+
+static uint32_t count_points(const struct report *report, size_t call, enum fault_kind kind)
+{
+	uint32_t count = 0;
+
+	for (size_t i = 0; i < report->head.point_count; i++)
+		count += report->points[i].call == call && report->points[i].kind == kind;
+	return count;
+}
+
+/* The work that a call queues may run only during the next, which waits for it. */
+static enum nearness nearness_of_call(const struct scenario *scenario, const struct report *report,
+				      size_t call, enum fault_kind kind)
+{
+	bool counts_next = kind == FAULT_KWORK && call + 1 < scenario->count;
+
+	return MAX(report->calls[call].nearness,
+		   counts_next ? report->calls[call + 1].nearness : 0);
+}
+
+void near_sweeps_offer(struct near_sweeps *sweeps, const struct scenario *scenario,
+		       const struct report *report, enum nearness nearness)
+{
+	if (scenario_has_faults(scenario))
+		return;
+	for (size_t call = 0; call < scenario->count; call++) {
+		if (call_op(&scenario->calls[call])->flags & OP_NO_FAULTS)
+			continue;
+		for (enum fault_kind kind = 0; kind < FAULT_KINDS; kind++) {
+			struct near_sweep sweep = {
+				.call = call,
+				.kind = kind,
+				.nearness = sweeps->is_of_library ?
+						    nearness :
+						    nearness_of_call(scenario, report, call, kind),
+			};
+
+			sweep.steps = sweep.nearness ? count_points(report, call, kind) : 0;
+			if (sweep.steps && !fault_types[kind].targets)
+				begin(sweeps, scenario, sweep);
+		}
+	}
+	if (nearness >= NEAR_FUNCTION && scenario->count > 2)
+		begin(sweeps, scenario,
+		      (struct near_sweep){ .kind = CUTS,
+					   .nearness = nearness,
+					   .steps = (uint32_t)scenario->count - 2 });
+}
+
+/* A sweep's time counts for more, and so it gets less, the less it promises. */
+static micros weighed_time(const struct near_sweeps *sweeps, const struct near_sweep *sweep)
+{
+	bool is_of_kernel = sweep->kind == FAULT_KALLOC || sweep->kind == FAULT_KWORK;
+	micros time = (sweep->spent + MILLISECONDS(20)) * (sweep->earlier + 1);
+
+	if (sweep->kind == CUTS)
+		time *= 2;
+	else if (is_of_kernel == sweeps->is_of_library)
+		time *= 16;
+	if (sweep->nearness == NEAR_CALLER)
+		time *= 16;
+	return sweep->taken < sweep->steps ? time : 4 * time;
+}
+
+static struct scenario take_step(struct near_sweep *sweep, const struct generator *generator)
+{
+	struct scenario scenario = scenario_copy(&sweep->scenario);
+	struct call *call = &scenario.calls[sweep->call];
+	bool is_second_pass = sweep->taken >= sweep->steps;
+	uint32_t step = sweep->taken++ % sweep->steps;
+
+	if (sweep->kind == CUTS) {
+		scenario.count = step + 2;
+		if (!is_second_pass)
+			scenario_hold_kernel_work(generator, &scenario);
+		return scenario;
+	}
+	call->faults[call->fault_count++] = (struct fault){
+		.kind = (uint8_t)sweep->kind,
+		.target = step + 1,
+		.sticky = is_second_pass,
+		.error = fault_types[sweep->kind].takes_errno ? ENOMEM : 0,
+	};
+	return scenario;
+}
+
+bool near_sweeps_next(struct near_sweeps *sweeps, const struct generator *generator,
+		      struct scenario *scenario)
+{
+	struct near_sweep *best = NULL;
+
+	for (size_t i = 0; i < sweeps->count; i++) {
+		struct near_sweep *sweep = &sweeps->at[i];
+
+		if (sweep->taken < PASSES * sweep->steps &&
+		    (!best || weighed_time(sweeps, sweep) < weighed_time(sweeps, best)))
+			best = sweep;
+	}
+	if (!best)
+		return false;
+	sweeps->last = (size_t)(best - sweeps->at);
+	*scenario = take_step(best, generator);
+	return true;
+}
+
+void near_sweeps_charge(struct near_sweeps *sweeps, micros cost)
+{
+	sweeps->at[sweeps->last].spent += cost;
+}

@@ -1,0 +1,12 @@
+/* Renames a scenario's numbered faults by their sites, so that it means the same on other builds.
+ */
+#pragma once
+
+#include "triage/judge/runner.h"
+
+/*
+ * @report is of a run of @scenario that gave the finding @id. A fault keeps its number if that run
+ * did not tell its site. Fails only if nothing could be run.
+ */
+int scenario_name_sites(struct runner *runner, struct scenario *scenario,
+			const struct report *report, const char *id, struct error *error);
