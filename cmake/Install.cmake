@@ -7,7 +7,7 @@ install(DIRECTORY corpus DESTINATION share/rxefuzz)
 install(FILES contrib/rxefuzz.bash DESTINATION share/bash-completion/completions RENAME rxefuzz)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} FILES_MATCHING PATTERN *.md)
-install(PROGRAMS contrib/ci-fuzz contrib/rxefuzz.sbatch DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+install(PROGRAMS contrib/ci-check contrib/ci-fuzz contrib/rxefuzz.sbatch DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 
 configure_file(contrib/rxefuzz.service.in rxefuzz.service @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/rxefuzz.service DESTINATION lib/systemd/system)

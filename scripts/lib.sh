@@ -12,10 +12,10 @@ RUN_PACKAGES=(
 	qemu-system-x86 scdoc
 )
 # What 'kernel build' needs.
-KERNEL_PACKAGES=(bc bison dwarves flex kmod libelf-dev libssl-dev make patch)
+KERNEL_PACKAGES=(bc bison dwarves flex git kmod libelf-dev libssl-dev make patch)
 # shellcheck disable=SC2034
 TEST_PACKAGES=(
-	"${KERNEL_PACKAGES[@]}" afl++ bsdutils chromium clang debootstrap gdb git ibverbs-utils iproute2 jq
+	"${KERNEL_PACKAGES[@]}" afl++ bsdutils chromium clang debootstrap gdb ibverbs-utils iproute2 jq
 	libcmocka-dev libfabric-bin libnl-3-dev libnl-route-3-dev libxml2-utils munge perftest procps
 	python3-pyverbs rclone rdmacm-utils slurm-wlm
 )

@@ -15,10 +15,13 @@
 enum {
 	OPTION_RUNS = FIRST_OWN_OPTION,
 	OPTION_FINDING,
+	OPTION_FORMAT,
 };
 
 static const struct argp_option own_options[] = {
 	{ "output", 'o', "FILE.c", 0, "Where to write the program", 0 },
+	{ "format", OPTION_FORMAT, "c|kselftest", 0,
+	  "A kselftest sets up its own devices, and prints TAP (default: c)", 0 },
 	{ "runs", OPTION_RUNS, "N", 0, "Try it in N fresh guests; 0 only writes it (default: 3)",
 	  0 },
 	{ "finding", OPTION_FINDING, "ID|TITLE", 0,
@@ -36,6 +39,10 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		job->runs = (unsigned int)command_number(state, "--runs", value, 0, 100000);
 	else if (key == OPTION_FINDING)
 		job->wanted = value;
+	else if (key == OPTION_FORMAT && (streq(value, "c") || streq(value, "kselftest")))
+		job->is_selftest = !streq(value, "c");
+	else if (key == OPTION_FORMAT)
+		argp_error(state, "--format takes c or kselftest");
 	else if (key != ARGP_KEY_END)
 		return ARGP_ERR_UNKNOWN;
 	else if (!job->path || !*job->path)

@@ -14,17 +14,16 @@ OP(rdma_getaddrinfo, RETURNS(minus_one), ADDRESS(node, dev0), PORT(port, 0), ADD
    CHOICE(type, qp_types, IBV_QPT_RC), RANGE(hints, 1, 0, 1), YIELDS(addrinfo, res),
    ROW(.weight = 4))
 {
-	struct sockaddr_storage local;
 	struct rdma_addrinfo wanted = {
 		.ai_flags = flags,
 		.ai_qp_type = type,
 		.ai_port_space = ps,
-		.ai_src_addr = socket_address(&local, src, 0),
+		.ai_src_addr = SOCKET_ADDRESS(src, 0),
 	};
 	char service[8];
 
 	if (src)
-		wanted.ai_src_len = address_length(&local);
+		wanted.ai_src_len = ADDRESS_LENGTH(src);
 	snprintf(service, sizeof(service), "%hu", (unsigned short)port);
 
 	int error = rdma_getaddrinfo(node, service, hints ? &wanted : NULL, res);

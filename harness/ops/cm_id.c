@@ -9,13 +9,10 @@
 CONSTANTS(option_levels, RDMA_OPTION_, ID, IB);
 CONSTANTS(id_options, RDMA_OPTION_ID_, TOS, REUSEADDR, AFONLY, ACK_TIMEOUT);
 
-OP(rdma_create_event_channel, MAKES(event_channel), ROW(.weight = 4))
+OP(rdma_create_event_channel, MAKES(event_channel), ROW(.weight = 4),
+   THEN(if (step->made) make_nonblocking(((struct rdma_event_channel *)step->made)->fd)))
 {
-	struct rdma_event_channel *channel = rdma_create_event_channel();
-
-	if (channel)
-		make_nonblocking(channel->fd);
-	return channel;
+	return rdma_create_event_channel();
 }
 
 OP(rdma_destroy_event_channel, RETURNS_NOTHING, RELEASES(event_channel, channel),
@@ -62,9 +59,7 @@ OP(rdma_migrate_id, RETURNS(minus_one), USES(id, id),
 OP(rdma_bind_addr, RETURNS(minus_one), USES(id, id, .lacks = ID_BOUND, .sets = ID_BOUND),
    ID_ADDRESS(addr, dev0), PORT(port, 0))
 {
-	struct sockaddr_storage local;
-
-	return rdma_bind_addr(id, socket_address(&local, addr, port));
+	return rdma_bind_addr(id, SOCKET_ADDRESS(addr, port));
 }
 
 OP(rdma_listen, RETURNS(minus_one),
@@ -79,10 +74,7 @@ OP(rdma_resolve_addr, RETURNS(minus_one),
    ID_ADDRESS(src, none), ID_ADDRESS(dst, dev0), PORT(port, 0), INT(timeout_ms, 1000, 1, 2000),
    BLOCKS_IF_SYNC(id))
 {
-	struct sockaddr_storage local, remote;
-
-	return rdma_resolve_addr(id, socket_address(&local, src, 0),
-				 socket_address(&remote, dst, port), timeout_ms);
+	return rdma_resolve_addr(id, SOCKET_ADDRESS(src, 0), SOCKET_ADDRESS(dst, port), timeout_ms);
 }
 
 OP(rdma_resolve_route, RETURNS(minus_one),

@@ -14,19 +14,16 @@ CONSTANTS(join_states, RDMA_MC_JOIN_FLAG_, FULLMEMBER, SENDONLY_FULLMEMBER);
 
 OP(rdma_join_multicast, RETURNS(minus_one), JOIN_ROW, BLOCKS_IF_SYNC(id))
 {
-	struct sockaddr_storage group;
-
-	return rdma_join_multicast(id, socket_address(&group, addr, 0), NULL);
+	return rdma_join_multicast(id, SOCKET_ADDRESS(addr, 0), NULL);
 }
 
 OP(rdma_join_multicast_ex, RETURNS(minus_one), JOIN_ROW,
    CHOICE(join_flags, join_states, RDMA_MC_JOIN_FLAG_FULLMEMBER), BLOCKS_IF_SYNC(id))
 {
-	struct sockaddr_storage group;
 	struct rdma_cm_join_mc_attr_ex attr = {
 		.comp_mask = RDMA_CM_JOIN_MC_ATTR_ADDRESS | RDMA_CM_JOIN_MC_ATTR_JOIN_FLAGS,
 		.join_flags = join_flags,
-		.addr = socket_address(&group, addr, 0),
+		.addr = SOCKET_ADDRESS(addr, 0),
 	};
 
 	return rdma_join_multicast_ex(id, &attr, NULL);
@@ -37,7 +34,5 @@ OP(rdma_leave_multicast, RETURNS(minus_one), USES(id, id, .needs = ID_JOINED), G
    DETACHES(membership), SKIP_IF(OBJECT(id)->pins),
    ROW(.flags = OP_ALWAYS_RELEASES | OP_NO_FAULTS | OP_ALONE, .weight = 6))
 {
-	struct sockaddr_storage group;
-
-	return rdma_leave_multicast(id, socket_address(&group, addr, 0));
+	return rdma_leave_multicast(id, SOCKET_ADDRESS(addr, 0));
 }

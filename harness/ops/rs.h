@@ -8,15 +8,12 @@
 FAMILY(rsocket, LIBRDMACM);
 FAMILY(repoll, LIBRDMACM);
 
-#define MAPPED_SIZE 4096
+#define MAPPED_SIZE ((int)sizeof(((struct rs *)0)->mapped))
 
 struct rs {
-	int fd;
-	bool is_stream;
-	/* How far the stream has come each way, which says what the next bytes must be. */
-	size_t sent, received;
-	/* What riomap() offers to the peer. */
-	unsigned char mapped[MAPPED_SIZE];
+	int fd, is_stream;
+	size_t sent, received; /* how far the stream has come each way */
+	unsigned char mapped[4096]; /* what riomap() offers to the peer */
 };
 
 KIND(rsocket, struct rs *, "sock", .flags = KIND_ONE_THREAD);

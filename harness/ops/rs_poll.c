@@ -24,7 +24,7 @@ OP(rpoll, RETURNS(minus_one), POLL_ROW, TELLS(revents, NULL),
 {
 	struct pollfd fds[] = { { sock->fd, (short)events, 0 },
 				{ other ? other->fd : -1, (short)events, 0 } };
-	int ready = rpoll(fds, other ? 2 : 1, time_to_wait(timeout));
+	int ready = rpoll(fds, other ? 2 : 1, timeout ?: time_to_wait(0));
 
 	*revents = fds[0].revents;
 	return ready ?: fail_with(ETIME);

@@ -10,16 +10,12 @@ CONSTANTS(socket_types, SOCK_, STREAM, DGRAM);
 CONSTANTS(directions, SHUT_, RD, WR, RDWR);
 CONSTANTS(file_flags, O_, NONBLOCK);
 
-/* Passes on the result of a call that gives a descriptor. */
-static struct rs *rs_adopt(int fd, bool is_stream)
+static struct rs *rs_adopt(int fd, int is_stream)
 {
-	struct rs *sock = fd < 0 ? NULL : calloc(1, sizeof(*sock));
+	static struct rs sockets[4096];
+	struct rs sock = { .fd = fd, .is_stream = is_stream };
 
-	if (sock) {
-		sock->fd = fd;
-		sock->is_stream = is_stream;
-	}
-	return sock;
+	return fd < 0 ? NULL : memcpy(&sockets[fd % 4096], &sock, sizeof(sock));
 }
 
 /* The library's tables and threads outlive its sockets, so each scenario gets a new process. */
@@ -32,10 +28,7 @@ OP(rsocket, MAKES(rsocket), CHOICE(domain, domains, AF_INET),
 OP(rbind, RETURNS(minus_one), USES(rsocket, sock, .lacks = RS_BOUND, .sets = RS_BOUND),
    ADDRESS(addr, dev0), PORT(port, 0), SKIP_IF(!addr))
 {
-	struct sockaddr_storage local = { 0 };
-	struct sockaddr *address = socket_address(&local, addr, port);
-
-	return rbind(sock->fd, address, address_length(&local));
+	return rbind(sock->fd, SOCKET_ADDRESS(addr, port), ADDRESS_LENGTH(addr));
 }
 
 /* One thread serves all listeners, and serves none while a client keeps it waiting. */
@@ -52,10 +45,7 @@ OP(rconnect, RETURNS(minus_one),
    THEN(step->connected = !step->error && sock->is_stream),
    THEN(OBJECT(sock)->state |= step->error == EINPROGRESS ? RS_CONNECTING : 0))
 {
-	struct sockaddr_storage remote = { 0 };
-	struct sockaddr *address = socket_address(&remote, addr, port);
-
-	return rconnect(sock->fd, address, address_length(&remote));
+	return rconnect(sock->fd, SOCKET_ADDRESS(addr, port), ADDRESS_LENGTH(addr));
 }
 
 OP(raccept, MAKES(rsocket), USES(rsocket, listener, .needs = RS_LISTENING, .passing = true),
@@ -91,10 +81,7 @@ OP(rclose, RETURNS(minus_one), RELEASES(rsocket, sock), BLOCKS_IF(true),
    SKIP_IF(RS_IS(sock, RS_LISTENING) && some_thread_awaits_peer()),
    ROW(.flags = OP_ALWAYS_RELEASES))
 {
-	int result = rclose(sock->fd);
-
-	free(sock);
-	return result;
+	return rclose(sock->fd);
 }
 
 #define NAME_ROW USES(rsocket, sock), ADDRESS(addr, none), PORT(port, 0), ROW(.weight = 1)

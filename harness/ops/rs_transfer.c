@@ -83,11 +83,9 @@ OP(rsendto, RETURNS(minus_one), TRANSFER_ROW, FLAGS(flags, send_modes, 0), ADDRE
    PORT(port, 0), IF_READABLE, SKIP_IF(!sock->is_stream && !addr), IF_IT_FITS)
 {
 	unsigned char bytes[LONGEST_TRANSFER];
-	struct sockaddr_storage remote;
-	struct sockaddr *address = socket_address(&remote, addr, port);
 
 	return count_sent(sock, rsendto(sock->fd, fill_from(sock->sent, bytes, length), length,
-					flags, address, address ? address_length(&remote) : 0));
+					flags, SOCKET_ADDRESS(addr, port), ADDRESS_LENGTH(addr)));
 }
 
 static struct iovec *halves(struct iovec parts[2], unsigned char *bytes, size_t length)

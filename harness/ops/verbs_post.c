@@ -112,8 +112,10 @@ OP(ibv_bind_mw, RETURNS(returned_errno), USES(qp, qp), USES(mw, mw), OPTIONAL(mr
 {
 	struct ibv_mw_bind bind = {
 		.send_flags = send_flags,
-		.bind_info = window_onto(mr, offset, length, access),
+		.bind_info.mw_access_flags = access,
 	};
 
+	if (mr)
+		bind.bind_info = window_onto(mr, offset, length, access);
 	return ibv_bind_mw(qp, mw, &bind);
 }

@@ -7,8 +7,7 @@ OP(warm_up, RETURNS(minus_one), ROW(.flags = OP_LEADS | OP_WARMS | OP_NO_FAULTS,
 {
 	struct ibv_context **contexts = rdma_get_devices(NULL);
 
-	if (!contexts)
-		return -1;
-	rdma_free_devices(contexts);
-	return 0;
+	if (contexts)
+		rdma_free_devices(contexts);
+	return contexts ? 0 : -1;
 }

@@ -78,6 +78,8 @@ struct request {
 	struct op_set hanging;
 	/* For the "bare" service. */
 	uint32_t rounds;
+	/* For a reproducer: how long it may take. */
+	uint32_t seconds;
 	/* Of calls, places or bytes. */
 	uint32_t count;
 	union {

@@ -3,6 +3,8 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
+REMOVE_DEVICES="PATH=\$PATH:/usr/sbin && rdma link delete rxe0 && rdma link delete rxe1 && ip link delete veth0"
+
 # printed TEXT: checks that the reproducer's output, in the JSON file "out", contains TEXT.
 printed() {
 	jq -r .run.printed out >printed
@@ -52,7 +54,7 @@ test_a_heap_leak_shows_and_a_steady_heap_does_not() {
 test_a_crash_comes_with_its_fault_and_goes_with_it() {
 	verified "$ROOT/corpus/known/modify-srq-unmapped.rxe"
 	printed 'BUG: killed by SIGSEGV in no_error(do_ibv_post_srq_recv'
-	mended 's/return FAILS\(mmap\) \?/return FAILS(mmap) \&\& 0 ?/'
+	mended 's/\(errno = ENOMEM\)/0/'
 }
 
 test_faults_land_where_the_executor_put_them() {
@@ -101,9 +103,32 @@ test_the_set_up_at_the_top_of_the_file_is_enough() {
 	gcc -o repro repro.c -lrdmacm -libverbs -ldl -lpthread
 	# The guest has its modules loaded, and no modprobe to find them.
 	sed -n 's/^ \*\t//p' repro.c | grep -vE '^(modprobe|cc) ' >set-up
-	rxefuzz 0 shell -c "cd '$PWD' && PATH=\$PATH:/usr/sbin && rdma link delete rxe0 &&
-		rdma link delete rxe1 && ip link delete veth0 && sh -e set-up && ./repro"
+	rxefuzz 0 shell -c "cd '$PWD' && $REMOVE_DEVICES && sh -e set-up && ./repro"
 	contains out 'no sign of the bug'
+}
+
+test_the_short_set_up_is_enough_for_a_connection_within_one_device() {
+	rxefuzz 0 export --runs 0 -o repro.c "$ROOT/corpus/known/never-accepted.rxe"
+	lacks repro.c neigh
+	gcc -o repro repro.c -lrdmacm -libverbs -ldl -lpthread
+	sed -n 's/^ \*\t//p' repro.c | sed 's/^modprobe [^;]*;//; /^cc /d' >set-up
+	rxefuzz 1 shell -c "cd '$PWD' && $REMOVE_DEVICES && sh -e set-up && ./repro"
+	contains out 'BUG: leak'
+}
+
+test_a_kselftest_sets_up_its_devices_prints_tap_and_skips_without_root() {
+	verified --format kselftest "$ROOT/corpus/forget-channel.rxe"
+	gcc -Wall -Wextra -Werror -o bug bug.c -lrdmacm -libverbs -ldl -lpthread
+	chmod a+rx . bug
+	rxefuzz 0 shell -c "cd '$PWD' && $REMOVE_DEVICES && { ./bug; echo exit \$?; ls /sys/class/infiniband
+		setpriv --reuid=1 ./bug; echo exit \$?; } </dev/null"
+	contains out 'TAP version 13'
+	contains out '# BUG: leak of descriptors'
+	grep -q '^not ok 1 ' out || fail "the test did not fail"
+	contains out 'exit 1'
+	contains out '# SKIP needs root'
+	contains out 'exit 4'
+	lacks out rxe0
 }
 
 run_tests

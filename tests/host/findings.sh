@@ -236,6 +236,43 @@ test_a_mail_has_the_scenario_the_versions_and_the_c() {
 	lacks bug.mbox SIGSEGV
 }
 
+test_a_mail_names_the_subsystem_the_upstream_version_and_what_the_bug_needs() {
+	stored_work
+	edit '.blame = "kernel" | .frames = ["__inlined", "rxe_outer"] | .versions.kernel = "6.1.0-40-amd64"
+		| .build = {banner: "#1 SMP Debian 6.1.153-1", patches: ["fix.patch"], commit: "v6.1-2-gabc"}'
+	rxefuzz 0 report --format mail -o bug.mbox "$RELOAD"
+	contains bug.mbox "Subject: [BUG] RDMA/rxe: "
+	contains bug.mbox "Upstream version: 6.1.153, from a tree at v6.1-2-gabc"
+	contains bug.mbox "Patches on top: fix.patch"
+	contains bug.mbox "  __inlined"
+	contains bug.mbox "Privileges: none"
+	contains bug.mbox "Injected fault: none"
+	printf '%s\n' 'ctx = ibv_open_device()' 'ibv_alloc_pd(ctx)' 'ibv_close_device(ctx)' >"$folder/minimal.rxe"
+	rxefuzz 0 report --format mail -o bug.mbox "$RELOAD"
+	contains bug.mbox "ibv_close_device comes while objects still use it"
+}
+
+test_a_bug_of_the_users_own_program_is_mailed_to_no_list() {
+	stored_work
+	edit '.blame = "caller"'
+	rxefuzz 0 report --format mail -o bug.mbox "$RELOAD"
+	lacks bug.mbox linux-rdma
+}
+
+test_corruption_that_needs_no_root_is_mailed_privately_and_without_its_reproducer() {
+	stored_work
+	edit '.blame = "kernel" | .title = "KASAN: slab-use-after-free Write in rxe_f"'
+	rxefuzz 0 report --format mail -o bug.mbox "$RELOAD"
+	contains bug.mbox "Cc: security@kernel.org"
+	lacks bug.mbox linux-rdma
+	lacks bug.mbox dlopen
+	lacks bug.mbox "int main"
+	echo 'module_unload()' >>"$folder/minimal.rxe"
+	rxefuzz 0 report --format mail -o bug.mbox "$RELOAD"
+	contains bug.mbox "To: linux-rdma"
+	contains bug.mbox "Privileges: root, for module_unload"
+}
+
 test_what_is_no_scenario_is_refused_before_any_guest_starts() {
 	stored_work
 	printf '\x01\xfe\x02' | tee crash-1234 >bytes.rxe

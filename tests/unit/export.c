@@ -14,7 +14,6 @@
 #include "triage/export/export.h"
 #include "triage/export/transcript.h"
 #include "triage/export/program.h"
-#include "triage/export/unit.h"
 
 static char dir[] = "/tmp/rxefuzz-test-XXXXXX";
 static char path[sizeof(dir) + 16];
@@ -43,11 +42,9 @@ static char *write_with(const struct scenario *scenario, const struct check *che
 		.status = text,
 	};
 	struct text source = { 0 };
-	struct error error;
 
 	transcript_guess_report(scenario, report);
-	if (program_write(&recipe, &source, &error))
-		fail_msg("%s", error.text);
+	program_write(&recipe, &source);
 	return source.data;
 }
 
@@ -175,9 +172,11 @@ static void every_check_builds(void **state MAYBE_UNUSED)
 		{ "leak", "library", "mapping" }, { "leak", "library", "heap" },
 		{ "leak", "kernel", "pinned" },	  { "leak", "kernel", "task" },
 		{ "leak", "kernel", "kmem" },	  { "kernel", "kernel", "" },
+		{ "crash", "library", "" },	  { "contract", "library", "" },
 	};
-	auto_scenario scenario =
+	auto_scenario faulted =
 		parse("ctx = ibv_open_device()\nibv_alloc_pd(ctx) fail(kalloc=1)\n");
+	auto_scenario plain = parse("ctx = ibv_open_device()\n");
 	auto_free struct report *report = xcalloc(1, sizeof(*report));
 	auto_names built = { 0 };
 
@@ -190,6 +189,7 @@ static void every_check_builds(void **state MAYBE_UNUSED)
 			finding->facts, "leaked",
 			json_pack("[{s:s, s:s}]", "resource", findings[i][2], "what", "a\"b"));
 
+		const struct scenario scenario = streq(findings[i][1], "kernel") ? faulted : plain;
 		struct checks checks = checks_for(finding, &scenario, report);
 		auto_free struct check *list = checks.at;
 
@@ -264,29 +264,33 @@ static void markup_in_names_and_titles_stays_in_the_comment(void **state MAYBE_U
 		assert_true(*at == '\n' || *at == '\t' || (*at >= ' ' && *at <= '~'));
 }
 
-static void helpers_of_one_name_and_mutual_recursion_are_copied(void **state MAYBE_UNUSED)
+static void what_the_arguments_rule_out_is_left_out(void **state MAYBE_UNUSED)
 {
-	static const struct carried_source carried[] = {
-		{ "harness/ops/a.c", "enum { ONE = 1, TWO };\nstatic int odd(int n);\n"
-				     "static int even(int n) { return !n || odd(n - ONE); }\n"
-				     "static int odd(int n) { return n && even(n - ONE); }\n"
-				     "static int unused(void) { return 0; }\n"
-				     "int start(void) { int unused = TWO; return even(4); }\n" },
-		{ "harness/ops/b.c", "struct box { int n; };\n"
-				     "static int even(struct box b) { return b.n; }\n"
-				     "int main(void) { return even((struct box){ start() }); }\n" },
-		{ 0 },
-	};
-	auto_sources sources = sources_index(carried);
-	auto_unit unit = { .sources = &sources };
-	auto_text source = { 0 }, name = { 0 };
-	struct span all;
-	auto_free struct token *tokens = tokens_split("main", &all);
+	static const char start[] =
+		"ctx = ibv_open_device()\npd = ibv_alloc_pd(ctx)\ncq = ibv_create_cq(ctx)\n"
+		"mr = ibv_reg_mr(pd)\nqp = ibv_create_qp(pd, cq, cq)\n"
+		"ibv_post_send(qp, mr, opcode=send)\n";
+	auto_free char *more = xasprintf("%sibv_post_send(qp, mr, opcode=send_with_imm)\n", start);
+	auto_free char *fixed = export_text(start), *varying = export_text(more);
 
-	unit_spell(&unit, &sources.files[1], all.begin, &name);
-	unit_print(&unit, &source);
-	assert_null(strstr(source.data, "unused(void)"));
-	assert_builds(source.data, "gcc", "-Wno-unused-variable");
+	assert_null(strstr(fixed, "imm_data"));
+	assert_null(strstr(fixed, "post_bind"));
+	assert_null(strstr(fixed, ".srq"));
+	assert_non_null(strstr(varying, "opcode == IBV_WR_SEND_WITH_IMM"));
+	assert_builds_everywhere(fixed);
+	assert_builds_everywhere(varying);
+}
+
+static void a_plain_program_builds_with_each_sort_of_call(void **state MAYBE_UNUSED)
+{
+	auto_scenario scenario =
+		parse("lib = dlopen(name=librdmacm)\nsock = rsocket()\n"
+		      "rconnect(sock) fail(alloc=1, sticky=1)\nthread()\nrpoll(sock)\n");
+	auto_free char *source =
+		write_with(&scenario, &(struct check){ .is_plain = true }, "plain");
+
+	assert_null(strstr(source, "fork"));
+	assert_builds_everywhere(source);
 }
 
 /* A fake guest in which the scenario leaks a descriptor, and programs exit as the test says. */
@@ -371,7 +375,8 @@ int main(void)
 		cmocka_unit_test(a_short_body_becomes_the_call_with_constants_by_name),
 		cmocka_unit_test(names_that_c_reserves_are_replaced),
 		cmocka_unit_test(markup_in_names_and_titles_stays_in_the_comment),
-		cmocka_unit_test(helpers_of_one_name_and_mutual_recursion_are_copied),
+		cmocka_unit_test(what_the_arguments_rule_out_is_left_out),
+		cmocka_unit_test(a_plain_program_builds_with_each_sort_of_call),
 		cmocka_unit_test(every_fault_builds),
 		cmocka_unit_test(every_check_builds),
 		cmocka_unit_test(fuzzed_scenarios_build),

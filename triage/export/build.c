@@ -11,8 +11,10 @@
 static int compile_in(const char *dir, const char *compiler, const struct text *source,
 		      struct text *executable, struct error *error)
 {
-	const char *const argv[] = { compiler,	 "-s",	      "-o",   "repro",	   "repro.c",
-				     "-lrdmacm", "-libverbs", "-ldl", "-lpthread", NULL };
+	const char *const argv[] = { compiler,	  "-s",	       "-o",
+				     "repro",	  "repro.c",   "-Wl,--as-needed",
+				     "-lrdmacm",  "-libverbs", "-ldl",
+				     "-lpthread", NULL };
 	auto_free char *source_path = xasprintf("%s/repro.c", dir);
 	auto_free char *executable_path = xasprintf("%s/repro", dir);
 	auto_text messages = { 0 };

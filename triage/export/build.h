@@ -22,6 +22,8 @@ struct program_runner {
 	/* Runs the program in a new guest. Fails only if nothing could be run. */
 	int (*run)(struct program_runner *runner, const struct text *executable,
 		   struct program_outcome *outcome, struct error *error);
+	/* How long the next program may take; 0 for the longest that a guest allows. */
+	unsigned int seconds;
 	/* The guest options that the program's source depends on. */
 	bool siw, guard_heap;
 	/* The kernel's release, once a guest has run. */

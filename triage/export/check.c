@@ -117,13 +117,44 @@ static void add_for_finding(struct checks *checks, const struct finding *finding
 	}
 }
 
-static bool fails_kernel_allocation(const struct scenario *scenario)
+static bool has_fault(const struct scenario *scenario, enum fault_kind kind)
 {
 	for (size_t i = 0; i < scenario->count; i++)
 		for (size_t k = 0; k < scenario->calls[i].fault_count; k++)
-			if (scenario->calls[i].faults[k].kind == FAULT_KALLOC)
+			if (scenario->calls[i].faults[k].kind == kind)
 				return true;
 	return false;
+}
+
+/* What the kernel holds or does takes a second process, or time to settle. */
+static bool can_be_plain(const struct check *check, const struct finding *finding,
+			 const struct scenario *scenario)
+{
+	if (has_fault(scenario, FAULT_KALLOC) || has_fault(scenario, FAULT_KWORK))
+		return false;
+	if (check->method == CHECK_GROWTH)
+		return !check->gauge->argument;
+	return check->method == CHECK_SURVIVAL && !streq(finding->blame, "kernel");
+}
+
+/* The likeliest plain check goes first, unless it would count something that has not leaked. */
+static void prepend_plain(struct checks *checks, const struct finding *finding,
+			  const struct scenario *scenario)
+{
+	const json_t *leaked = json_object_get(finding->facts, "leaked");
+
+	for (size_t i = 0; i < checks->count; i++) {
+		struct check copy = checks->at[i];
+
+		if (!can_be_plain(&copy, finding, scenario) ||
+		    (i && copy.gauge == gauge_of("heap") && !lists(leaked, "heap")))
+			continue;
+		copy.is_plain = true;
+		APPEND(checks->at, checks->count);
+		memmove(checks->at + 1, checks->at, (checks->count - 1) * sizeof(copy));
+		*checks->at = copy;
+		return;
+	}
 }
 
 struct checks checks_for(const struct finding *finding, const struct scenario *scenario,
@@ -137,20 +168,21 @@ struct checks checks_for(const struct finding *finding, const struct scenario *s
 	}
 	add_for_finding(&checks, finding, scenario, report);
 
-	size_t plain = checks.count;
+	size_t usual = checks.count;
 
 	/* A maintainer's kernel has no probe, so the checks that need one come second. */
-	for (size_t i = 0; fails_kernel_allocation(scenario) && i < plain; i++) {
+	for (size_t i = 0; has_fault(scenario, FAULT_KALLOC) && i < usual; i++) {
 		struct check copy = checks.at[i];
 
 		copy.prefers_probe = true;
 		*APPEND(checks.at, checks.count) = copy;
 	}
-	for (size_t i = 0; i < MIN(plain, MOST_REPEATED); i++) {
+	for (size_t i = 0; i < MIN(usual, MOST_REPEATED); i++) {
 		struct check copy = checks.at[i];
 
 		copy.repeats = true;
 		*APPEND(checks.at, checks.count) = copy;
 	}
+	prepend_plain(&checks, finding, scenario);
 	return checks;
 }

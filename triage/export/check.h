@@ -26,6 +26,8 @@ struct check {
 	char function[72];
 	/* The text that the program prints when it has seen this bug. */
 	const char *sign;
+	/* The program is as short as a person would write it: one process, and the one check. */
+	bool is_plain;
 	bool prefers_probe;
 	/* The bug may need several attempts. */
 	bool repeats;

@@ -9,6 +9,7 @@
 
 /* The most runs that a flaky finding, or a fault that fires only at times, is given. */
 #define MOST_SCENARIO_RUNS 10
+#define QUICK_SECONDS 40
 
 struct export
 {
@@ -96,13 +97,23 @@ static void keep_outcome(struct program_outcome *kept, struct program_outcome *o
 	*outcome = (struct program_outcome){ 0 };
 }
 
+/* Nothing watches over these, so a second round that meets a hang would wait for ever. */
+static bool is_quick(const struct check *check, const struct scenario *scenario)
+{
+	return (check->is_plain || check->method == CHECK_GROWTH) && !scenario_requires(scenario);
+}
+
 /* A check that misses once is dropped, since its variant with repeated attempts follows. */
 static int try_check(const struct export *export, struct export_result *trial, struct error *error)
 {
 	struct program_runner *programs = export->job->programs;
 	auto_text source = { 0 }, executable = { 0 };
-	int err = program_write(&export->recipe, &source, error) ?:
-			  program_compile(&source, &executable, error);
+
+	programs->seconds =
+		is_quick(export->recipe.check, export->job->scenario) ? QUICK_SECONDS : 0;
+	program_write(&export->recipe, &source);
+
+	int err = program_compile(&source, &executable, error);
 
 	while (!err && trial->runs < export->job->runs && (!trial->runs || trial->hits)) {
 		auto_program_outcome outcome = { 0 };
@@ -142,15 +153,19 @@ static void explain_miss(const struct export *export)
 static void verify(struct export *export, const struct checks *checks)
 {
 	struct export_result *result = export->result;
-	const struct check *best = checks->at;
+	const struct check *best = checks->at, *too_slow = NULL;
 	struct error error;
 	int err = 0;
 
 	for (size_t i = 0; !err && i < checks->count && result->hits < export->job->runs; i++) {
 		auto_export_result trial = { 0 };
 
+		if (too_slow && too_slow->method == checks->at[i].method &&
+		    too_slow->gauge == checks->at[i].gauge && too_slow->gauge)
+			continue;
 		export->recipe.check = &checks->at[i];
 		err = try_check(export, &trial, &error);
+		too_slow = trial.outcome.code == PROGRAM_TOO_SLOW ? &checks->at[i] : too_slow;
 		if (i && trial.hits <= result->hits)
 			continue;
 		best = &checks->at[i];
@@ -180,8 +195,8 @@ static int save(const struct export *export, struct error *error)
 		text_printf(&status, "NOT VERIFIED: %s.",
 			    *result->reason ? result->reason : "not yet run");
 	recipe.status = status.data;
-	return program_write(&recipe, &source, error) ?:
-		       file_write(export->job->path, source.data, source.length, error);
+	program_write(&recipe, &source);
+	return file_write(export->job->path, source.data, source.length, error);
 }
 
 int export_write(const struct export_job *job, struct export_result *result, struct error *error)
@@ -193,6 +208,7 @@ int export_write(const struct export_job *job, struct export_result *result, str
 		.recipe = { .scenario = job->scenario,
 			    .name = job->name,
 			    .status = "",
+			    .is_selftest = job->is_selftest,
 			    .siw = job->programs && job->programs->siw,
 			    .guard_heap = job->programs && job->programs->guard_heap },
 	};

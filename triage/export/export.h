@@ -17,6 +17,7 @@ struct export_job {
 	const char *no_guest;
 	/* In how many fresh guests to try the program. */
 	unsigned int runs;
+	bool is_selftest;
 };
 
 /* Starts as { 0 }. */

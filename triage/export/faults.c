@@ -3,23 +3,23 @@
 #include <ctype.h>
 #include <errno.h>
 
-#define SYSCALL_SOURCE "inject/syscall.c"
+#include "base/error.h"
 
-/* In each body, the first %s is the condition of the fault, and the second names the allocator. */
+/* In each body, %s is the start of the real allocator's name. */
 static const struct allocator {
-	const char *name, *head, *real, *body;
+	const char *name, *head, *real, *unless, *failure, *body;
 } allocators[] = {
-	{ "malloc", "void *malloc(size_t size)", "void *__libc_malloc(size_t size);",
-	  "\treturn %s ? NULL : %smalloc(size);" },
+	{ "malloc", "void *malloc(size_t size)", "void *__libc_malloc(size_t size);", "", "NULL",
+	  "\treturn %smalloc(size);" },
 	{ "calloc", "void *calloc(size_t count, size_t size)",
-	  "void *__libc_calloc(size_t count, size_t size);",
-	  "\treturn %s ? NULL : %scalloc(count, size);" },
+	  "void *__libc_calloc(size_t count, size_t size);", "", "NULL",
+	  "\treturn %scalloc(count, size);" },
 	{ "realloc", "void *realloc(void *old, size_t size)",
-	  "void *__libc_realloc(void *old, size_t size);",
-	  "\treturn size && %s ? NULL : %srealloc(old, size);" },
+	  "void *__libc_realloc(void *old, size_t size);", "size && ", "NULL",
+	  "\treturn %srealloc(old, size);" },
 	{ "posix_memalign", "int posix_memalign(void **block, size_t alignment, size_t size)",
-	  "void *__libc_memalign(size_t alignment, size_t size);",
-	  "\t*block = %s ? NULL : %smemalign(alignment, size);\n\treturn *block ? 0 : ENOMEM;" },
+	  "void *__libc_memalign(size_t alignment, size_t size);", "", "ENOMEM",
+	  "\treturn (*block = %smemalign(alignment, size)) ? 0 : ENOMEM;" },
 };
 
 static const char *const headers[][2] = {
@@ -40,26 +40,12 @@ static void add_once(struct names *names, const char *name)
 		names_add(names, name);
 }
 
-/* WRAP or WRAP_COMMAND(type, name, failure, (parameters), (arguments)...) at a line's start. */
-static bool is_wrap(const struct token *token)
-{
-	return token->newlines && token_is_among(token, " WRAP WRAP_COMMAND ") &&
-	       token_is(token + 1, "(");
-}
-
 static void add_all_functions(enum fault_kind kind, struct names *names)
 {
-	auto_sources sources = sources_index(carried_sources);
-
 	for (size_t i = 0; kind == FAULT_ALLOC && i < ARRAY_SIZE(allocators); i++)
 		names_add(names, allocators[i].name);
-	for_each_token(token, sources_file(&sources, SYSCALL_SOURCE)->all) {
-		if (kind == FAULT_SYSCALL && is_wrap(token)) {
-			auto_free char *name = token_string(token_argument(token + 1, 1).begin);
-
-			names_add(names, name);
-		}
-	}
+	for (const struct wrapper_text *at = wrapper_texts; kind == FAULT_SYSCALL && at->name; at++)
+		names_add(names, at->name);
 }
 
 /* The guest names the function, so it is checked before it becomes part of a program. */
@@ -109,6 +95,14 @@ static void wrap_user(struct fault_needs *needs, const struct report *report, si
 	if (!nth) {
 		add_all_functions(fault->kind, &failed);
 		nth = fault->target;
+	}
+	if (needs->has_one_fault) {
+		for (size_t i = 0; i < failed.count; i++)
+			names_add(&needs->functions, failed.at[i]);
+		needs->only_fault = *fault;
+		text_printf(&opening, "FAIL_USE(%u, ", nth);
+		enclose(condition, opening.data);
+		return;
 	}
 	text_printf(&opening, "%s(\"", fault->sticky ? "FAIL_FROM" : "FAIL");
 	for (size_t i = 0; i < failed.count; i++) {
@@ -170,61 +164,67 @@ void faults_arm_packets(struct fault_needs *needs, const struct call *call, stru
 	}
 }
 
-static void write_allocator(const struct allocator *allocator, bool fails, bool guards_heap,
-			    struct unit *unit)
+/* The condition under which a wrapper fails, which sets errno. */
+static char *failing(const struct fault_needs *needs, const char *function)
 {
-	auto_free char *condition = fails ? xasprintf("FAILS(%s)", allocator->name) : xstrdup("0");
+	if (!needs->has_one_fault)
+		return xasprintf("FAILS(%s)", function);
+	return xasprintf("IS_COUNTED() && %s && (errno = %s)",
+			 needs->only_fault.sticky ? "(countdown == 1 || --countdown == 1)" :
+						    "--countdown == 1",
+			 errno_name(needs->only_fault.error ?: ENOMEM));
+}
+
+static void write_allocator(const struct fault_needs *needs, const struct allocator *allocator,
+			    bool guards_heap, struct unit *unit)
+{
+	auto_free char *condition = failing(needs, allocator->name);
 	auto_text code = { 0 };
 
-	if (!guards_heap)
-		text_printf(&code, "%s\n\n", allocator->real);
 	text_printf(&code, "%s\n{\n", allocator->head);
-	text_printf(&code, allocator->body, condition, guards_heap ? "guarded_" : "__libc_");
+	if (!guards_heap)
+		text_printf(&code, "\textern %s\n\n", allocator->real);
+	if (names_contain(&needs->functions, allocator->name))
+		text_printf(&code, "\tif (%s%s)\n\t\treturn %s;\n", allocator->unless, condition,
+			    allocator->failure);
+	text_printf(&code, allocator->body, guards_heap ? "guarded_" : "__libc_");
 	text_puts(&code, "\n}");
 	unit_append_with_kit(unit, code.data);
 }
 
-static void write_system_call(const struct source_file *source, const struct token *list,
+static void write_system_call(const struct fault_needs *needs, const struct wrapper_text *wrapper,
 			      struct unit *unit)
 {
-	const struct token *name = token_argument(list, 1).begin;
-	struct span type = token_argument(list, 0);
-	auto_free char *function = token_string(name);
-	auto_text code = { 0 };
+	auto_free char *condition = failing(needs, wrapper->name),
+		       *word = xasprintf(" %s ", wrapper->name);
+	auto_free char *code = xasprintf(
+		"%s\n{\n\tif (%s)\n\t\treturn %s;\n\treturn REAL(%s)%s;\n}", wrapper->head,
+		condition, wrapper->failure, wrapper->name, wrapper->arguments);
 	size_t known = 0;
 
-	span_add_flat(type, &code);
-	text_printf(&code, "%s%s", token_is(type.end - 1, "*") ? "" : " ", function);
-	span_add_flat(token_argument(list, 3), &code);
-	text_printf(&code, "\n{\n\treturn FAILS(%s) ? ", function);
-	span_add_flat(token_argument(list, 2), &code);
-	text_printf(&code, " : REAL(%s)", function);
-	span_add_flat(token_argument(list, 4), &code);
-	text_puts(&code, ";\n}");
-	unit_append_with_kit(unit, code.data);
-
-	while (known < ARRAY_SIZE(headers) && !token_is_among(name, headers[known][0]))
+	unit_append_with_kit(unit, code);
+	while (known < ARRAY_SIZE(headers) && !strstr(headers[known][0], word))
 		known++;
-	if (known < ARRAY_SIZE(headers))
-		unit_include(unit, headers[known][1]);
-	else
-		sources_add_headers(unit->sources, source, &unit->headers);
+	unit_include(unit, known < ARRAY_SIZE(headers) ? headers[known][1] : wrapper_headers);
 }
 
 void faults_write_wrappers(const struct fault_needs *needs, bool guards_heap, struct unit *unit)
 {
-	const struct source_file *source = sources_file(unit->sources, SYSCALL_SOURCE);
-
-	for (size_t i = 0; i < ARRAY_SIZE(allocators); i++) {
-		bool fails = names_contain(&needs->functions, allocators[i].name);
-
-		if (fails || guards_heap)
-			write_allocator(&allocators[i], fails, guards_heap, unit);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(allocators); i++)
+		if (guards_heap || names_contain(&needs->functions, allocators[i].name))
+			write_allocator(needs, &allocators[i], guards_heap, unit);
 	if (guards_heap)
 		unit_append_with_kit(unit, "void free(void *block)\n{\n\tguarded_free(block);\n}");
-	for_each_token(token, source->all)
-		for (size_t i = 0; is_wrap(token) && i < needs->functions.count; i++)
-			if (token_is(token_argument(token + 1, 1).begin, needs->functions.at[i]))
-				write_system_call(source, token + 1, unit);
+	for (const struct wrapper_text *at = wrapper_texts; at->name; at++)
+		if (names_contain(&needs->functions, at->name))
+			write_system_call(needs, at, unit);
+}
+
+bool faults_are_one(const struct transcript *transcript)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < transcript->count; i++)
+		count += transcript->calls[i].call.fault_count;
+	return count == 1;
 }

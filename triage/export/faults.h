@@ -8,6 +8,9 @@
 struct fault_needs {
 	/* The caller sets this if the kernel's own fault injection cannot cause the fault. */
 	bool prefers_probe;
+	/* And this, for a plain program with just one fault, which then needs only a counter. */
+	bool has_one_fault;
+	struct fault only_fault;
 	/* The functions of the C library to wrap. */
 	struct names functions;
 	/* The program must be run for one allocation of the kernel after another. */
@@ -22,3 +25,4 @@ void faults_wrap(struct fault_needs *needs, const struct transcript *transcript,
 void faults_arm_packets(struct fault_needs *needs, const struct call *call, struct text *out);
 /* Defines the wrappers. With @guards_heap the allocator is replaced too. */
 void faults_write_wrappers(const struct fault_needs *needs, bool guards_heap, struct unit *unit);
+bool faults_are_one(const struct transcript *transcript);

@@ -1,15 +1,17 @@
 #include "triage/export/program.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdarg.h>
 
-#include "base/version.h"
+#include "triage/export/head.h"
 #include "triage/export/script.h"
 
-#define COMMENT_COLUMNS 90U
 #define ATTEMPTS 20
 /* As in the kit's child.c. */
 #define USUAL_PATIENCE_S 15
+/* For all the calls of a plain program together. */
+#define PLAIN_PATIENCE_S 10
 
 struct program {
 	const struct program_recipe *recipe;
@@ -24,40 +26,6 @@ static void program_free(struct program *program)
 	names_free(&program->needs.functions);
 }
 
-/* Printable ASCII that cannot end a comment or a line, and forms no trigraph. */
-static char *inert(const char *text)
-{
-	struct text out = { 0 };
-
-	text_puts(&out, "");
-	for (const char *at = text; *at; at++) {
-		bool is_markup = *at == '\\' || starts_with(at, "*/") || starts_with(at, "/*") ||
-				 starts_with(at, "??");
-
-		text_printf(&out, *at < ' ' || *at > '~' || is_markup ? "\\x%02x" : "%c",
-			    (unsigned char)*at);
-	}
-	return out.data;
-}
-
-static void add_paragraph(struct text *out, const char *text)
-{
-	auto_free char *safe = inert(text);
-
-	for (const char *rest = safe; *rest; rest += strspn(rest, " ")) {
-		size_t length = strlen(rest);
-
-		if (length > COMMENT_COLUMNS) {
-			const char *space = memrchr(rest, ' ', COMMENT_COLUMNS);
-
-			length = space ? (size_t)(space - rest) : strcspn(rest, " ");
-		}
-		text_printf(out, " * %.*s\n", (int)length, rest);
-		rest += length;
-	}
-	text_puts(out, " *\n");
-}
-
 static bool opens_librdmacm(const struct scenario *scenario)
 {
 	for (const struct call *call = scenario->calls; call < scenario->calls + scenario->count;
@@ -70,86 +38,6 @@ static bool opens_librdmacm(const struct scenario *scenario)
 				return true;
 		}
 	return false;
-}
-
-static const char *driver_module(const struct program_recipe *recipe)
-{
-	return recipe->siw ? "siw" : "rdma_rxe";
-}
-
-static void describe_check(const struct program *program, struct text *out)
-{
-	static const char *const methods[] = {
-		[CHECK_SURVIVAL] =
-			"It makes the calls in a child, and sees whether one crashes, blocks or misbehaves.",
-		[CHECK_GROWTH] = "It repeats the calls, and sees whether the number of %s grows.",
-		[CHECK_GROWTH_PAST_EXIT] =
-			"It makes the calls in one process after another, and sees whether the number of %s grows.",
-		[CHECK_LEFTOVER] =
-			"It makes the calls once, and compares the number of %s with that in a control process.",
-		[CHECK_WEAR] =
-			"It makes a call fail many times, and sees whether the call still works after that.",
-		[CHECK_KERNEL_LOG] =
-			"It makes the calls, and reads the kernel's log. Some warnings come only once in a boot.",
-		[CHECK_UNLOAD] =
-			"It makes the calls, UNLOADS THE DRIVER, and reads the kernel's log. Boot again before another run.",
-		[CHECK_KMEMLEAK] = "It makes the calls, and asks kmemleak (CONFIG_DEBUG_KMEMLEAK).",
-	};
-	const struct check *check = program->recipe->check;
-
-	text_printf(out, methods[check->method], check->gauge ? check->gauge->noun : "");
-	if (program->needs.uses_probe)
-		text_puts(out,
-			  " Its faults need the probe of a kernel from 'rxefuzz kernel build'.");
-	else if (program->needs.sweeps)
-		text_puts(out,
-			  " Its faults need CONFIG_FAILSLAB and CONFIG_FAULT_INJECTION_DEBUG_FS,"
-			  " with debugfs mounted.");
-	text_puts(out, " It exits with 1 while the bug is there, with 0 once it is gone,"
-		       " and with 125 if it cannot tell.");
-}
-
-static void write_head(const struct program *program, struct text *out)
-{
-	const struct program_recipe *recipe = program->recipe;
-	const struct finding *finding = recipe->finding;
-	auto_text origin = { 0 }, how = { 0 };
-
-	text_puts(out, "/*\n");
-	add_paragraph(out, finding ? finding->title : "The calls of a scenario that showed no bug");
-	text_printf(&origin, "Written by rxefuzz " RXEFUZZ_VERSION " from %s", recipe->name);
-	if (finding)
-		text_printf(&origin, ", for finding %s (%s, blamed on the %s)", finding->id,
-			    finding->kind, finding->blame);
-	text_puts(&origin, ".");
-	add_paragraph(out, origin.data);
-	add_paragraph(out, recipe->status);
-	describe_check(program, &how);
-	add_paragraph(out, how.data);
-	text_printf(out,
-		    " * As root, on a machine that may crash:\n"
-		    " *\n"
-		    " *\tmodprobe -a veth rdma_ucm %s\n"
-		    " *\tip link add veth0 address 02:00:00:00:00:01 type veth \\\n"
-		    " *\t\tpeer name veth1 address 02:00:00:00:00:02\n"
-		    " *\tfor i in 0 1; do\n"
-		    " *\t\tme=$((i + 1)) peer=$((2 - i))\n"
-		    " *\t\techo 1 >/proc/sys/net/ipv4/conf/veth$i/accept_local\n"
-		    " *\t\tip link set veth$i up\n"
-		    " *\t\tip addr add 192.0.2.$me/24 dev veth$i\n"
-		    " *\t\tip addr add 2001:db8::$me/64 dev veth$i nodad\n"
-		    " *\t\tip neigh add 192.0.2.$peer lladdr 02:00:00:00:00:0$peer dev veth$i\n"
-		    " *\t\tip neigh add 2001:db8::$peer lladdr 02:00:00:00:00:0$peer dev veth$i\n"
-		    " *\tdone\n"
-		    " *\tfor i in 0 1; do rdma link add rxe$i type %s netdev veth$i; done\n"
-		    " *\n"
-		    " *\tcc -o repro repro.c -lrdmacm -libverbs -ldl -lpthread && %s./repro\n"
-		    " */\n",
-		    driver_module(recipe), recipe->siw ? "siw" : "rxe",
-		    recipe->siw ? "RDMAV_DRIVERS=siw " : "");
-	if (program->needs.functions.count)
-		text_puts(out, "#undef _FORTIFY_SOURCE\n");
-	text_puts(out, "#define _GNU_SOURCE 1\n");
 }
 
 static void define(struct unit *unit, const char *format, ...) PRINTF(2, 3);
@@ -227,7 +115,7 @@ static void write_attempts(struct program *program, struct text *out)
 	if (check->method == CHECK_UNLOAD) {
 		define(&program->unit,
 		       "static void unload_driver(void)\n{\n\tunload_module(\"%s\");\n}",
-		       driver_module(program->recipe));
+		       program->recipe->siw ? "siw" : "rdma_rxe");
 		text_puts(out, "\tif (!verdict)\n\t\tverdict = in_child(unload_driver);\n");
 	}
 	if (check->method == CHECK_KMEMLEAK)
@@ -239,43 +127,90 @@ static void write_attempts(struct program *program, struct text *out)
 		text_puts(out, "\treturn conclude(verdict);\n");
 }
 
-static void write_main(struct program *program)
+static void write_plain_growth(const struct gauge *gauge, struct text *out)
 {
-	bool loads = program->unit.loads_librdmacm;
-	auto_text body = { 0 };
-
-	if (program->recipe->check->gauge)
-		write_counting(program);
-	write_attempts(program, &body);
-	define(&program->unit, "int main(void)\n{\n\tsetbuf(stdout, NULL);\n%s%s}",
-	       loads ? "\tunlink_librdmacm();\n" : "", body.data);
+	text_printf(
+		out,
+		"\tlong growth = %1$d;\n\n"
+		"\tscenario();\n"
+		"\tstderr = fopen(\"/dev/null\", \"w\");\n"
+		"\t/* What the first rounds keep may be a cache. Growth that goes on is a leak. */\n"
+		"\tfor (int batch = 0; batch < 2 && growth >= %1$d; batch++) {\n"
+		"\t\tgrowth = -%2$s();\n"
+		"\t\tfor (int round = 0; round < %3$d; round++)\n"
+		"\t\t\tscenario();\n"
+		"\t\tgrowth += %2$s();\n"
+		"\t}\n"
+		"\tif (growth >= %1$d)\n"
+		"\t\tFOUND(\"leak of %4$s: %%.1f a round\", growth / %3$d.0);\n",
+		gauge->too_many, gauge->counter, gauge->rounds, gauge->noun);
 }
 
-int program_write(const struct program_recipe *recipe, struct text *out, struct error *error)
+static void write_plain(const struct program *program, struct text *out)
+{
+	const struct report *report = program->recipe->report;
+	const char *signal_name = sigabbrev_np(report->head.signal);
+
+	if (program->recipe->check->gauge) {
+		write_plain_growth(program->recipe->check->gauge, out);
+	} else {
+		if (report_has_hung(report))
+			text_printf(
+				out,
+				"\tpthread_create(&(pthread_t){ 0 }, NULL, watch_for_hang, (void *)%" PRId64
+				"L);\n",
+				PLAIN_PATIENCE_S + program->longest_wait_ms / 1000);
+		else if (!streq(program->recipe->finding->kind, "contract"))
+			text_printf(out, "\tsignal(SIG%s, on_crash);\n", signal_name ?: "SEGV");
+		text_puts(out, "\tscenario();\n");
+	}
+	text_printf(out, "\tputs(\"no sign of the bug\");\n%s",
+		    program->recipe->is_selftest ? "\treturn 0;\n" : "");
+}
+
+static void write_main(struct program *program)
+{
+	const struct program_recipe *recipe = program->recipe;
+	const char *preamble = program->unit.loads_librdmacm ? "\tcheck_unlinked();\n" : "";
+	auto_text body = { 0 };
+
+	if (recipe->check->is_plain) {
+		write_plain(program, &body);
+	} else {
+		if (recipe->check->gauge)
+			write_counting(program);
+		text_puts(&body, "\tsetbuf(stdout, NULL);\n");
+		write_attempts(program, &body);
+	}
+	if (!recipe->is_selftest) {
+		define(&program->unit, "int main(void)\n{\n%s%s}", preamble, body.data);
+		return;
+	}
+	define(&program->unit, "static int reproduce(void)\n{\n%s}", body.data);
+	head_write_selftest(recipe, preamble, &program->unit);
+}
+
+void program_write(const struct program_recipe *recipe, struct text *out)
 {
 	const struct check *check = recipe->check;
-	auto_sources sources = sources_index(carried_sources);
 	auto_transcript transcript = transcript_make(recipe->scenario, recipe->report,
 						     check->gauge && check->gauge->is_reaped);
 	AUTO(program_free)
 	struct program program = {
 		.recipe = recipe,
-		.unit = { .sources = &sources,
-			  .loads_librdmacm = opens_librdmacm(recipe->scenario) },
-		.needs.prefers_probe = check->prefers_probe,
+		.unit = { .loads_librdmacm = opens_librdmacm(recipe->scenario),
+			  .is_plain = check->is_plain },
+		.needs = { .prefers_probe = check->prefers_probe,
+			   .has_one_fault = check->is_plain && faults_are_one(&transcript) },
 	};
 	struct script_style style = { .with_warm_up = check->method == CHECK_LEFTOVER,
 				      .wears_out = check->method == CHECK_WEAR };
-	int err = script_write(&transcript, style, &program.unit, &program.needs,
-			       &program.longest_wait_ms, error);
 
-	if (err)
-		return err;
+	script_write(&transcript, style, &program.unit, &program.needs, &program.longest_wait_ms);
 	faults_write_wrappers(&program.needs,
 			      recipe->guard_heap && recipe->report->head.ending == ENDING_CRASH,
 			      &program.unit);
 	write_main(&program);
-	write_head(&program, out);
+	head_write(recipe, &program.needs, text_str(&program.unit.code), out);
 	unit_print(&program.unit, out);
-	return 0;
 }

@@ -12,6 +12,8 @@ struct program_recipe {
 	/* What the scenario is called, and whether it has been shown to work. Any text will do. */
 	const char *name, *status;
 	bool siw, guard_heap;
+	/* A kselftest sets up its own devices, and prints TAP. */
+	bool is_selftest;
 };
 
-int program_write(const struct program_recipe *recipe, struct text *out, struct error *error);
+void program_write(const struct program_recipe *recipe, struct text *out);

@@ -1,6 +1,5 @@
 #include "triage/export/script.h"
 
-#include <errno.h>
 #include <inttypes.h>
 
 #include "scenario/overlap.h"
@@ -31,6 +30,8 @@ struct script {
 	char **names;
 	bool *may_be_gone;
 	struct text declarations, body;
+	const struct kind *last_declared;
+	unsigned int declared_on_line;
 	/* With a second thread the variables are global, and are declared at first use. */
 	bool has_threads;
 	const struct transcript_entry *racer;
@@ -57,35 +58,31 @@ static bool find_undo(const struct transcript *transcript, const struct transcri
 	       scenario_release_call(transcript->scenario, entry->index, undo);
 }
 
-static int note_call(struct script *script, const struct call *call, struct error *error)
+static void note_call(struct script *script, const struct call *call)
 {
 	struct op_form *form = form_of(script, call);
 
-	if (!form->op && !op_form_open(form, script->unit->sources, call))
-		return error_set(error, -ENOSYS, "cannot export %s: its source text was not found",
-				 call_op(call)->name);
+	if (!form->op)
+		*form = op_form_of(call);
 	op_form_note(form, call);
-	return 0;
 }
 
-static int note_calls(struct script *script, struct error *error)
+static void note_calls(struct script *script)
 {
 	const struct transcript *transcript = script->transcript;
 	struct call other;
-	int err = 0;
 
-	for (size_t i = 0; !err && i < transcript->count; i++) {
-		err = note_call(script, &transcript->calls[i].call, error);
-		if (!err && find_undo(transcript, &transcript->calls[i], &other))
-			err = note_call(script, &other, error);
+	for (size_t i = 0; i < transcript->count; i++) {
+		note_call(script, &transcript->calls[i].call);
+		if (find_undo(transcript, &transcript->calls[i], &other))
+			note_call(script, &other);
 		script->has_threads |= call_op(&transcript->calls[i].call)->flags & OP_SPAWNS;
 	}
-	for (size_t op = 0; !err && script->style.with_warm_up && op < op_count(); op++) {
+	for (size_t op = 0; script->style.with_warm_up && op < op_count(); op++) {
 		other = call_new(op);
 		if (op_at(op)->flags & OP_WARMS)
-			err = note_call(script, &other, error);
+			note_call(script, &other);
 	}
-	return err;
 }
 
 static struct variable *find_variable(const struct script *script, const char *name)
@@ -94,6 +91,21 @@ static struct variable *find_variable(const struct script *script, const char *n
 		if (streq(script->variables[i].name, name))
 			return &script->variables[i];
 	return NULL;
+}
+
+/* Adds to the last line of the declarations, which is of the same type. */
+static void declare_beside(struct script *script, const char *name)
+{
+	script->declarations.length -= strlen(";\n");
+	text_printf(&script->declarations, ", %s%s;\n",
+		    ends_with(script->last_declared->c_type, "*") ? "*" : "", name);
+}
+
+static void declare_below(struct script *script, const struct variable *variable, const char *line)
+{
+	text_printf(&script->declarations, "%s\n", line);
+	script->last_declared = ends_with(variable->kind->c_type, "**") ? NULL : variable->kind;
+	script->declared_on_line = 1;
 }
 
 static struct variable *declare(struct script *script, const struct call *call, const char *name)
@@ -105,12 +117,15 @@ static struct variable *declare(struct script *script, const struct call *call, 
 	*variable = (struct variable){ xstrdup(name), form->op->makes, 0 };
 	text_puts(&line, script->has_threads ? "static " : "\t");
 	op_form_declare(form, script->unit, name, &line);
-	text_printf(&line, "%s%s;", form->yields ? " = " : "",
-		    form->yields ? no_handle(variable->kind) : "");
+	text_printf(&line, "%s%s;", form->text->yields ? " = " : "",
+		    form->text->yields ? no_handle(variable->kind) : "");
 	if (script->has_threads)
 		unit_append(script->unit, line.data);
+	else if (!form->text->yields && script->last_declared == variable->kind &&
+		 script->declared_on_line++ < 4)
+		declare_beside(script, name);
 	else
-		text_printf(&script->declarations, "%s\n", line.data);
+		declare_below(script, variable, line.data);
 	return variable;
 }
 
@@ -121,7 +136,7 @@ static void assign_variable(struct script *script, const struct transcript_entry
 	size_t position = (size_t)(entry - script->transcript->calls);
 	size_t last_use = script->transcript->last_use[entry->index];
 	const char *wish = entry->call.name, *scope = script->has_threads ? "the_" : "";
-	bool has_wish = last_use && !unit_reserves(script->unit, wish);
+	bool has_wish = last_use && !name_is_reserved(wish);
 	bool shares = !script->has_threads &&
 		      !(last_use && (call_op(&entry->call)->flags & OP_MAY_NOT_MAKE));
 
@@ -135,7 +150,7 @@ static void assign_variable(struct script *script, const struct transcript_entry
 
 		if (variable ?
 			    !shares || variable->kind != kind || variable->busy_until >= position :
-			    number == 1 && unit_reserves(script->unit, name))
+			    number == 1 && name_is_reserved(name))
 			continue;
 		variable = variable ?: declare(script, &entry->call, name);
 		variable->busy_until = last_use;
@@ -201,6 +216,17 @@ static void phrases_free(struct phrases *phrases)
 	free(phrases->undo);
 }
 
+static bool may_wait(const struct script *script, const struct transcript_entry *entry)
+{
+	const struct report_head *head = &script->transcript->report->head;
+
+	if (entry->outcome != OUTCOME_OPEN)
+		return entry->outcome == OUTCOME_FAILED;
+	/* A release waits only for the other end of a connection. */
+	return head->ending != ENDING_CRASH &&
+	       (entry->is_own_line || head->connected || !script->unit->is_plain);
+}
+
 static struct phrases phrase(struct script *script, const struct transcript_entry *entry)
 {
 	const struct call *call = &entry->call;
@@ -212,14 +238,14 @@ static struct phrases phrase(struct script *script, const struct transcript_entr
 
 	if (entry->is_own_line && op_gives_handle(op) &&
 	    (undoes || script->transcript->last_use[entry->index] ||
-	     form_of(script, call)->yields)) {
+	     form_of(script, call)->text->yields)) {
 		assign_variable(script, entry);
 		phrases.made = script->names[entry->index];
 	}
 	phrases.plain = condition(script, call, phrases.made, call->fault_count || op->may_block);
 	text_puts(&faulty, phrases.plain);
 	faults_wrap(script->needs, script->transcript, entry, &faulty);
-	if (op->may_block && entry != script->racer && entry->outcome != OUTCOME_OK)
+	if (op->may_block && entry != script->racer && may_wait(script, entry))
 		phrases.faulty =
 			xasprintf("WITHIN(%" PRId64 ", %s)", wait_of(call) ?: IDLE_MS, faulty.data);
 	else
@@ -441,8 +467,6 @@ static void write_warm_up(struct script *script)
 
 static void script_free(struct script *script)
 {
-	for (size_t i = 0; i < op_count(); i++)
-		op_form_free(&script->forms[i]);
 	for (size_t i = 0; i < script->variable_count; i++)
 		free(script->variables[i].name);
 	free(script->forms);
@@ -453,8 +477,8 @@ static void script_free(struct script *script)
 	text_free(&script->body);
 }
 
-int script_write(const struct transcript *transcript, struct script_style style, struct unit *unit,
-		 struct fault_needs *needs, int64_t *longest_wait_ms, struct error *error)
+void script_write(const struct transcript *transcript, struct script_style style, struct unit *unit,
+		  struct fault_needs *needs, int64_t *longest_wait_ms)
 {
 	AUTO(script_free)
 	struct script script = {
@@ -466,15 +490,12 @@ int script_write(const struct transcript *transcript, struct script_style style,
 		.names = xcalloc(transcript->scenario->count, sizeof(*script.names)),
 		.may_be_gone = xcalloc(transcript->scenario->count, sizeof(*script.may_be_gone)),
 	};
-	int err = note_calls(&script, error);
 
-	if (err)
-		return err;
+	note_calls(&script);
 	write_scenario(&script);
 	if (style.with_warm_up)
 		write_warm_up(&script);
 	*longest_wait_ms = 0;
 	for (size_t i = 0; i < transcript->count; i++)
 		*longest_wait_ms = MAX(*longest_wait_ms, wait_of(&transcript->calls[i].call));
-	return 0;
 }

@@ -11,5 +11,5 @@ struct script_style {
 };
 
 /* Sets @longest_wait_ms to the longest that one call may wait by its own arguments. */
-int script_write(const struct transcript *transcript, struct script_style style, struct unit *unit,
-		 struct fault_needs *needs, int64_t *longest_wait_ms, struct error *error);
+void script_write(const struct transcript *transcript, struct script_style style, struct unit *unit,
+		  struct fault_needs *needs, int64_t *longest_wait_ms);

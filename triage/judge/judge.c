@@ -16,8 +16,6 @@ static bool judge_kernel_log(struct verdict *verdict)
 						       found.title, found.title);
 
 		json_object_set_new(finding->facts, "frame", json_plain(found.frame));
-		if (found.corrupts)
-			json_object_set_new(finding->facts, "corrupts", json_true());
 		if (found.fatal || found.corrupts)
 			return true;
 	}

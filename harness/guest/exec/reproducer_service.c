@@ -44,7 +44,8 @@ static void serve(struct wire *wire)
 
 	if (pid < 0)
 		agent_die("%s", error.text);
-	for (int tick = 0; !reply->has_ended && tick < PROGRAM_SECONDS * TICKS_A_SECOND; tick++) {
+	for (uint32_t tick = 0; !reply->has_ended && tick < wire->request.seconds * TICKS_A_SECOND;
+	     tick++) {
 		reply->wait_status = process_wait(pid, deadline_in(SECONDS(1) / TICKS_A_SECOND));
 		reply->has_ended = reply->wait_status >= 0;
 		copy_output(output, reply);

@@ -54,6 +54,7 @@ static int run(struct program_runner *runner, const struct text *executable,
 	if (err)
 		return err;
 	SET_TEXT(runner->release, "%s", guest->hello.release);
+	guest->qemu.wire->request.seconds = runner->seconds ?: PROGRAM_SECONDS;
 	guest->qemu.wire->request.count = (uint32_t)executable->length;
 	memcpy(guest->qemu.wire->request.bytes, executable->data, executable->length);
 	collect(guest,

@@ -1,11 +1,5 @@
 #include "ops/shared/cm_address.h"
 
-socklen_t address_length(const struct sockaddr_storage *address)
-{
-	return address->ss_family == AF_INET ? sizeof(struct sockaddr_in) :
-					       sizeof(struct sockaddr_in6);
-}
-
 int check_address(const struct sockaddr *found, const char *address, int port)
 {
 	const struct sockaddr_in *v4 = (const struct sockaddr_in *)found;

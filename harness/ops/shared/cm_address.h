@@ -3,6 +3,5 @@
 
 #include "ops/shared/support.h"
 
-socklen_t address_length(const struct sockaddr_storage *address);
 /* ENOMSG unless @found is @address, with @port. NULL and 0 accept any. */
 int check_address(const struct sockaddr *found, const char *address, int port);

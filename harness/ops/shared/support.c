@@ -27,6 +27,13 @@ struct sockaddr *socket_address(struct sockaddr_storage *storage, const char *ad
 	return (struct sockaddr *)storage;
 }
 
+socklen_t address_length(const char *address)
+{
+	return !address		    ? 0 :
+	       strchr(address, ':') ? sizeof(struct sockaddr_in6) :
+				      sizeof(struct sockaddr_in);
+}
+
 void make_nonblocking(int fd)
 {
 	fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);

@@ -10,6 +10,15 @@
 
 /* Returns @storage filled in, or NULL if there is no @address. */
 struct sockaddr *socket_address(struct sockaddr_storage *storage, const char *address, int port);
+/* The same as expressions. A reproducer has the short form for a known IPv4 address. */
+/* clang-format off */
+
+#define SOCKET_ADDRESS(text, port) socket_address(&(struct sockaddr_storage){ 0 }, text, port)
+#define ADDRESS_LENGTH(text) address_length(text)
+#define IPV4(text, port) ((struct sockaddr *)&(struct sockaddr_in){ AF_INET, htons(port), { inet_addr(text) }, { 0 } })
+/* clang-format on */
+/* 0 if there is no @address. */
+socklen_t address_length(const char *address);
 void make_nonblocking(int fd);
 int fail_with(int error);
 /* What every connection message carries, as far as its length goes. No byte is 0. */

@@ -1,9 +1,5 @@
 /* librdmacm, for a program that unloads it. */
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/sendfile.h>
-#include <unistd.h>
 
 #define LIBRDMACM_NAME "librdmacm.so.1"
 
@@ -22,22 +18,7 @@ static void find_librdmacm(void)
 		GIVE_UP("%s", dlerror());
 }
 
-/* Some linkers keep -lrdmacm although nothing uses it. Then run a copy that does not ask for it. */
-static void unlink_librdmacm(void)
-{
-	int self, copy;
-	ssize_t size;
-	char *image;
+/* clang-format off */
 
-	if (!dlopen(LIBRDMACM_NAME, RTLD_NOW | RTLD_NOLOAD))
-		return;
-	self = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
-	copy = memfd_create("copy", MFD_CLOEXEC);
-	size = sendfile(copy, self, NULL, 1 << 30);
-	image = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, copy, 0);
-	if (image != MAP_FAILED && strcmp(program_invocation_name, "copy") != 0) {
-		strcpy(memmem(image, size, LIBRDMACM_NAME, sizeof(LIBRDMACM_NAME)), "libc.so.6");
-		fexecve(copy, (char *[]){ "copy", NULL }, environ);
-	}
-	GIVE_UP("librdmacm cannot be unloaded; link without -lrdmacm");
-}
+/* Some linkers keep -lrdmacm although nothing uses it. */
+#define check_unlinked() (dlopen(LIBRDMACM_NAME, RTLD_NOW | RTLD_NOLOAD) ? GIVE_UP("link without -lrdmacm") : (void)0)

@@ -1,4 +1,5 @@
 /* Twins of world/idle.h for a machine that may never be idle. */
+#include <fcntl.h>
 #include <poll.h>
 
 /* Gives the kernel's work queues time to run. */
@@ -12,5 +13,7 @@ static int wait_readable(int fd, int timeout_ms)
 {
 	struct pollfd wanted = { .fd = fd, .events = POLLIN };
 
+	/* A read that finds nothing after all must not block. */
+	fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
 	return poll(&wanted, 1, timeout_ms ? timeout_ms : 100) > 0;
 }

@@ -8,11 +8,6 @@ struct carried_source {
 	const char *path, *text;
 };
 
-/* Written by harness/ops/part.cmake. The list ends in { 0 }. */
-extern const struct carried_source carried_sources[];
-/* A list of names, with a space before, between and after them. */
-extern const char librdmacm_functions[];
-
 enum definition_type {
 	DEFINES_DATA_OR_TYPE,
 	DEFINES_FUNCTION,
@@ -61,12 +56,14 @@ const struct token *definition_start(const struct definition *definition);
 /* Whether it is a function that other files of the project call. */
 bool definition_is_external(const struct definition *definition);
 
+/* @carried ends in { 0 }. */
 struct sources sources_index(const struct carried_source *carried);
 void sources_free(struct sources *sources);
 /* By its path from the project's root, or as an include names it. */
 const struct source_file *sources_file(const struct sources *sources, const char *path);
 const struct symbol *sources_op(const struct sources *sources, const char *name);
 const struct symbol *sources_in_kit(const struct sources *sources, const struct token *name);
+const struct symbol *sources_in_plain_kit(const struct sources *sources, const struct token *name);
 /* What @name means in @file; NULL if it is local or the system's. */
 const struct symbol *sources_resolve(const struct sources *sources, const struct source_file *file,
 				     const struct token *name);

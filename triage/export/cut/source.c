@@ -1,4 +1,4 @@
-#include "triage/export/source.h"
+#include "triage/export/cut/source.h"
 
 #include <ctype.h>
 
@@ -225,6 +225,16 @@ const struct symbol *sources_in_kit(const struct sources *sources, const struct 
 
 	for (size_t i = 0; !symbol && i < sources->count; i++)
 		if (source_is_kit(&sources->files[i]))
+			symbol = find_in_file(&sources->files[i], name);
+	return symbol;
+}
+
+const struct symbol *sources_in_plain_kit(const struct sources *sources, const struct token *name)
+{
+	const struct symbol *symbol = NULL;
+
+	for (size_t i = 0; !symbol && i < sources->count; i++)
+		if (starts_with(sources->files[i].path, KIT_DIR "plain/"))
 			symbol = find_in_file(&sources->files[i], name);
 	return symbol;
 }
