@@ -25,16 +25,20 @@ options, with an example.
 	Fuzz, and confirm, shrink and export each new finding. Resumes an existing
 	work folder.
 
+*check* [*--source* _tree_] *--patch* _file_|*--base* _rev_ [*--fixes* _input_]
+	Judge a kernel patch: were its lines run, what did it break, and what did
+	it fix? With *--rdma-core* twice, the same for two builds of rdma-core.
+
 *triage*
 	Confirm, shrink and export what a campaign left pending, without fuzzing.
 
-*repro* _input_... [*--runs* _n_]
+*repro* _input_... [*--runs* _n_] [*--coverage*]
 	Run each input, and give a verdict for each.
 
 *minimize* _input_ *-o* _file_
 	Write the smallest scenario that gives the same finding.
 
-*export* _input_ *-o* _file.c_
+*export* _input_ [*--format* c|kselftest] *-o* _file.c_
 	Write a stand-alone C reproducer.
 
 *verify* _file.c_

@@ -35,12 +35,14 @@ OP(rselect, RETURNS(minus_one), POLL_ROW, ROW(.weight = 4),
 {
 	int wait_ms = time_to_wait(timeout), last = other ? other->fd : sock->fd;
 	struct timeval limit = { wait_ms / 1000, wait_ms % 1000 * 1000 };
-	fd_set readable, writable;
+	fd_set readable;
 
 	FD_ZERO(&readable);
 	FD_SET(sock->fd, &readable);
 	FD_SET(last, &readable);
-	writable = readable;
+
+	fd_set writable = readable;
+
 	return rselect(MAX(sock->fd, last) + 1, events & POLLIN ? &readable : NULL, events & POLLOUT ? &writable : NULL, NULL, &limit) ?:
 		       fail_with(ETIME);
 }

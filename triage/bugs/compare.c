@@ -45,7 +45,9 @@ static int run_other_side(struct comparison *comparison, const struct scenario *
 {
 	/* A listed bug is expected to be there, and needs no patient second look. */
 	int err = runner_add_run(comparison->other, scenario,
-				 *comparison->finding->listed_as ? RUN_QUICK : 0,
+				 *comparison->finding->listed_as ? RUN_QUICK :
+				 comparison->other_runs.runs > 1 ? RUN_WARM :
+								   0,
 				 &comparison->other_runs, error);
 
 	if (!err && other_side_shows(comparison, scenario))
@@ -141,8 +143,11 @@ int compare_sides(struct comparison *comparison, struct error *error)
 				  error);
 	err = err ?: search_other_side(comparison, needed, error);
 	err = err ?: vary_numbers(comparison, error);
+	/* A fault that does not fire there has no site there, and so its bug is not there either.
+	 */
 	if (comparison->result != ON_BOTH_SIDES)
-		comparison->result = *other->untested && !other->findings.count ?
+		comparison->result = *other->untested && !other->findings.count &&
+						     other->report->head.ending != ENDING_DONE ?
 					     OTHER_SIDE_UNTESTED :
 					     ON_OWN_SIDE_ONLY;
 	return err;
