@@ -182,8 +182,14 @@ static int run_campaign(struct job *job, const struct campaign_settings *setting
 	outcome->campaign = campaign;
 	change_set_targets(&outcome->change, &job->patched, campaign);
 
-	int err = campaign_prepare(campaign, error) ?: try_fixes(job, campaign, error);
+	int err = campaign_prepare(campaign, error);
 
+	/* The change itself may be what breaks an oracle's proof, and then it has a finding. */
+	if (err == -ENODEV && *campaign->setup) {
+		text_puts(text_another(&outcome->untested), error->text);
+		err = 0;
+	}
+	err = err ?: try_fixes(job, campaign, error);
 	/* The replays take a processor too. */
 	if (!settings->vms && campaign->settings.vms > 1)
 		campaign->settings.vms--;
@@ -213,6 +219,11 @@ static int run_campaigns(struct job *job, struct error *error)
 	for (size_t i = 0; i < change->function_count; i++)
 		needs[is_of_iwarp(unit_name(&job->patched,
 					    place_unit(*change->functions[i].places.at)))] = true;
+	/* A stock kernel may lack siw. Its provider's functions are then missed. */
+	if (!kernel_module(&job->patched.kernel, "siw")) {
+		needs[0] = true;
+		needs[1] = false;
+	}
 	for (size_t siw = 0; siw < 2 && job->options->has_device; siw++)
 		needs[siw] = siw == job->settings.guest.siw;
 	for (size_t siw = 0; !err && siw < 2 && !job->outcome.was_cut_short; siw++) {

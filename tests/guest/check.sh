@@ -33,7 +33,7 @@ test_a_fix_that_does_not_fix_fails_and_one_with_nothing_to_fix_is_untested() {
 }
 
 test_changed_code_that_did_not_run_is_never_clean() {
-	break_on_disk broken ibv_resize_cq
+	break_on_disk broken ibv_resize_cq '\xf4'
 	rxefuzz 125 check --json --rdma-core default --rdma-core broken --empty-corpus \
 		--without ibv_resize_cq --iterations 3 --vms 1
 	json '.reason | contains("none of the changed code was reached")'

@@ -43,12 +43,15 @@ static bool other_side_shows(struct comparison *comparison, const struct scenari
 static int run_other_side(struct comparison *comparison, const struct scenario *scenario,
 			  struct error *error)
 {
-	/* A listed bug is expected to be there, and needs no patient second look. */
-	int err = runner_add_run(comparison->other, scenario,
-				 *comparison->finding->listed_as ? RUN_QUICK :
-				 comparison->other_runs.runs > 1 ? RUN_WARM :
-								   0,
-				 &comparison->other_runs, error);
+	const struct finding *finding = comparison->finding;
+	unsigned int flags = comparison->other_runs.runs > 1 ? RUN_WARM : 0;
+
+	/* A listed bug is expected to be there. A hang gets the deadline that it was found with. */
+	if (*finding->listed_as || streq(finding->kind, "hang"))
+		flags = RUN_QUICK;
+
+	int err =
+		runner_add_run(comparison->other, scenario, flags, &comparison->other_runs, error);
 
 	if (!err && other_side_shows(comparison, scenario))
 		comparison->result = ON_BOTH_SIDES;

@@ -133,10 +133,14 @@ static int settle(struct comparer *comparer, const struct backlog_item *item,
 		campaign->stop |= campaign->settings.until_finding;
 	}
 
-	/* Without its trigger it would pass for every later finding of that id. */
-	int err = *finding->listed_as || (is_introduced && campaign->settings.until_finding) ?
-			  0 :
-			  cause_trace(comparison->own, comparison->scenario, finding, error);
+	/*
+	 * Without its trigger it would pass for every later finding of that id. But each run of a
+	 * hang can take minutes, and its id names its place already.
+	 */
+	bool is_traced = !*finding->listed_as && !streq(finding->kind, "hang") &&
+			 !(is_introduced && campaign->settings.until_finding);
+	int err =
+		is_traced ? cause_trace(comparison->own, comparison->scenario, finding, error) : 0;
 
 	err = err ?: scenario_save(comparison->scenario, path, error);
 	err = err ?: store_write_finding(item->dir, finding, error);
