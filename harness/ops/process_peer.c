@@ -137,7 +137,7 @@ static const struct ucma_abi_conn_param peer_param = {
 /* A client. It sends the REQ at `request`, the RTU at `accept` and the DREQ at `disconnect`. */
 OP(peer_connect, MAKES(process), ADDRESS(src, none), ADDRESS(dst, dev0), PORT(port, 0), PEER_ROW)
 {
-	struct peer peer;
+	struct peer peer = { 0 };
 	pid_t child = peer_start(&peer);
 
 	if (child != 0)
@@ -170,7 +170,7 @@ OP(peer_connect, MAKES(process), ADDRESS(src, none), ADDRESS(dst, dev0), PORT(po
 /* A server. It reads the REQ at `request`, sends the REP at `accept`, and so on. */
 OP(peer_listen, MAKES(process), ADDRESS(addr, dev0), PORT(port, 0), PEER_ROW)
 {
-	struct peer peer;
+	struct peer peer = { 0 };
 	pid_t child = peer_start(&peer);
 
 	if (child != 0)

@@ -61,7 +61,7 @@ static int await_completions(struct ibv_cq *cq, int (*take)(struct ibv_cq *, int
 
 OP(ibv_poll_cq, RETURNS(negative), USES(cq, cq), EXPECTED, ROW(.weight = 6))
 {
-	struct ibv_wc wcs[MOST_REQUESTS];
+	struct ibv_wc wcs[MOST_REQUESTS] = { 0 };
 
 	return await_completions(cq, ibv_poll_cq, wcs, num_entries, timeout) ?:
 		       judge_completions(wcs, num_entries, status, byte_len, came);
@@ -112,7 +112,7 @@ static int poll_extended(struct ibv_cq *plain, int most, struct ibv_wc *wcs)
 OP(ibv_start_poll, RETURNS(negative), USES(cq, cq, .needs = CQ_EXTENDED), EXPECTED,
    SKIP_IF(!(OBJECT(cq)->state & CQ_EXTENDED)), ROW(.weight = 2))
 {
-	struct ibv_wc wcs[MOST_REQUESTS];
+	struct ibv_wc wcs[MOST_REQUESTS] = { 0 };
 
 	return await_completions(cq, poll_extended, wcs, num_entries, timeout) ?:
 		       judge_completions(wcs, num_entries, status, byte_len, came);

@@ -49,14 +49,14 @@ struct resource {
 	/* What it is to 'watch', as a mask of enum thing, and its type in the uverbs interface. */
 	unsigned int things;
 	uint16_t uverbs_type;
+	/* Those that no call asked for are made by the kernel, and not by the library. */
+	bool kernel_offers;
 	struct gauge gauge;
 
 	/* The kinds of handle that stand for one or contain one, each between spaces. */
 	const char *kinds;
 	/* The name of one that appeared in a call which makes none of those kinds. */
 	const char *unasked;
-	/* Unasked ones are made by the kernel, and not by the library. */
-	bool kernel_offers;
 	/* The title, where the creating call is only a guess. %s stands for the item's "what". */
 	const char *title;
 };

@@ -196,7 +196,7 @@ static void a_known_bug_gets_under_five_percent_and_loses_only_its_trigger(void 
 				    "ibv_create_cq");
 		run_fake(&fake.runner, &scenario, 0, &verdict, &error);
 		met += budget_charge(&budget, &scenario, &verdict,
-				     verdict.findings.count ? 100 : 1);
+				     MILLISECONDS(verdict.findings.count ? 3000 : 30));
 	}
 	assert_true(met > 1);
 	assert_true(budget.spent_on_bugs * 20 < budget.spent);

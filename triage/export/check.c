@@ -133,7 +133,7 @@ static bool can_be_plain(const struct check *check, const struct finding *findin
 	if (has_fault(scenario, FAULT_KALLOC) || has_fault(scenario, FAULT_KWORK))
 		return false;
 	if (check->method == CHECK_GROWTH)
-		return !check->gauge->argument;
+		return check->gauge && !check->gauge->argument;
 	return check->method == CHECK_SURVIVAL && !streq(finding->blame, "kernel");
 }
 

@@ -289,14 +289,13 @@ static void cut_plainly(struct body *body, const struct token *token, struct spa
 static const struct token *cut_droppable(struct body *body, struct span span, struct list *list)
 {
 	const struct token *token = span.begin;
+	bool is_first = starts_statement(token);
 
 	if (token_is(token, "else") && token_is(token + 1, "if"))
 		return cut_if(body, token, (struct span){ token + 1, span.end }, list);
 	if (token_is(token, "if"))
-		return starts_statement(token) ? cut_if(body, token, span, list) : NULL;
-	return cut_field(body, span, list)     ?:
-		       starts_statement(token) ? cut_write(body, span, list) :
-						 NULL;
+		return is_first ? cut_if(body, token, span, list) : NULL;
+	return cut_field(body, span, list) ?: is_first ? cut_write(body, span, list) : NULL;
 }
 
 static void cut(struct body *body, struct span span, bool with_gap, struct list *list)
