@@ -67,7 +67,9 @@ test_a_signal_while_a_hang_waits_to_be_confirmed_is_not_clean() {
 	wait "$campaign" || status=$?
 	[ "$status" = 125 ] || fail "exit $status"
 	json '.reason | test("1 candidate was never tried")'
-	rxefuzz 0 triage --json --known "$ROOT/corpus/known"
+	# Accepted by its title, it is confirmed but not minimized.
+	echo 'hang in rdma_leave_multicast' >list.txt
+	rxefuzz 0 triage --json --known list.txt
 	json '[.findings[] | [.listed_as, .hits]] == [["sync-leave", 2]]'
 }
 
