@@ -58,15 +58,21 @@ char *xstrdup(const char *string)
 	return allocated(strdup(string));
 }
 
-char *xasprintf(const char *format, ...)
+char *xvasprintf(const char *format, va_list args)
 {
 	char *string = NULL;
+
+	return allocated(vasprintf(&string, format, args) < 0 ? NULL : string);
+}
+
+char *xasprintf(const char *format, ...)
+{
 	va_list args;
 
 	va_start(args, format);
-	int length = vasprintf(&string, format, args);
+	char *string = xvasprintf(format, args);
 	va_end(args);
-	return allocated(length < 0 ? NULL : string);
+	return string;
 }
 
 void format_into(char *field, size_t size, const char *format, ...)

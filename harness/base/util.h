@@ -2,6 +2,7 @@
 #pragma once
 
 #include <dirent.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -50,6 +51,7 @@ __attribute__((returns_nonnull)) void *xcalloc(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *xreallocarray(void *old, size_t count, size_t size);
 __attribute__((returns_nonnull)) char *xstrdup(const char *string);
 __attribute__((returns_nonnull)) char *xasprintf(const char *format, ...) PRINTF(1, 2);
+__attribute__((returns_nonnull)) char *xvasprintf(const char *format, va_list args) PRINTF(1, 0);
 
 /* Makes room for one more element at the end of a heap array, and yields its address. */
 #define APPEND(array, count)                                                                   \

@@ -44,12 +44,10 @@ static void define(struct unit *unit, const char *format, ...) PRINTF(2, 3);
 
 static void define(struct unit *unit, const char *format, ...)
 {
-	auto_free char *code = NULL;
 	va_list arguments;
 
 	va_start(arguments, format);
-	if (vasprintf(&code, format, arguments) < 0)
-		abort();
+	auto_free char *code = xvasprintf(format, arguments);
 	va_end(arguments);
 	unit_append_with_kit(unit, code);
 }

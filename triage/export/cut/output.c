@@ -34,12 +34,10 @@ static void flush_text(struct list *list)
 
 void list_add(struct list *list, const char *format, ...)
 {
-	auto_free char *members = NULL;
 	va_list arguments;
 
 	va_start(arguments, format);
-	if (vasprintf(&members, format, arguments) < 0)
-		abort();
+	auto_free char *members = xvasprintf(format, arguments);
 	va_end(arguments);
 	flush_text(list);
 	text_printf(&list->items, "\t{ %s },\n", members);
