@@ -12,8 +12,8 @@ FAMILY(repoll, LIBRDMACM);
 
 struct rs {
 	int fd, is_stream;
-	size_t sent, received; /* how far the stream has come each way */
-	unsigned char mapped[4096]; /* what riomap() offers to the peer */
+	size_t sent, received; /* only for transfers: how far the stream has come each way */
+	unsigned char mapped[4096]; /* only for riomap(), which offers it to the peer */
 };
 
 KIND(rsocket, struct rs *, "sock", .flags = KIND_ONE_THREAD);

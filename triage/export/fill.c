@@ -50,18 +50,21 @@ enum address_form {
 	ADDRESS_IS_OPEN,
 	ADDRESS_IS_NULL,
 	ADDRESS_IS_IPV4,
+	ADDRESS_IS_IPV6,
 };
 
 static enum address_form form_of(const struct filling *filling, const struct piece *address)
 {
 	const char *text = string_of(filling, address->index);
-	struct in_addr ignored;
+	struct in6_addr ignored;
 
 	if (!is_fixed(filling, address->index))
 		return ADDRESS_IS_OPEN;
-	return !text			 ? ADDRESS_IS_NULL :
-	       inet_aton(text, &ignored) ? ADDRESS_IS_IPV4 :
-					   ADDRESS_IS_OPEN;
+	if (!text)
+		return ADDRESS_IS_NULL;
+	if (inet_pton(AF_INET, text, &ignored))
+		return ADDRESS_IS_IPV4;
+	return inet_pton(AF_INET6, text, &ignored) ? ADDRESS_IS_IPV6 : ADDRESS_IS_OPEN;
 }
 
 /* The pieces that stand within @piece, or NULL. */
@@ -125,6 +128,7 @@ static void fill_address(const struct filling *filling, const struct piece *piec
 		[ADDRESS_IS_OPEN] = { "SOCKET_ADDRESS(", "ADDRESS_LENGTH(" },
 		[ADDRESS_IS_NULL] = { "NULL", "0" },
 		[ADDRESS_IS_IPV4] = { "IPV4(", "sizeof(struct sockaddr_in)" },
+		[ADDRESS_IS_IPV6] = { "IPV6(", "sizeof(struct sockaddr_in6)" },
 	};
 	const char *start = starts[form_of(filling, piece)][piece->type == PIECE_ADDRESS_LENGTH];
 

@@ -6,6 +6,8 @@
 
 #define COLUMNS 100
 #define TAB_WIDTH 8
+/* Marks a member of a struct that is left out where nothing names it. */
+#define OPTIONAL_MEMBER "; /* only for "
 #define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 void unit_include(struct unit *unit, const char *headers)
@@ -176,11 +178,36 @@ bool name_is_reserved(const char *name)
 	       strstr(reserved_names, word);
 }
 
+/* Whether @code names a member that the line declares. */
+static bool uses_member(const char *code, const char *line)
+{
+	for (const char *at = line; *at != ';';) {
+		size_t length = strspn(at, NAME_BYTES);
+		auto_free char *by_pointer = xasprintf("->%.*s", (int)length, at);
+		auto_free char *by_value = xasprintf(".%.*s", (int)length, at);
+
+		if (length && strchr(",;[", at[length]) &&
+		    (strstr(code, by_pointer) || strstr(code, by_value)))
+			return true;
+		at += MAX(length, 1);
+	}
+	return false;
+}
+
+static void print_needed_lines(const char *code, struct text *out)
+{
+	auto_free char *copy = xstrdup(code);
+
+	for (char *rest = copy, *line; (line = strsep(&rest, "\n")) && rest;)
+		if (!strstr(line, OPTIONAL_MEMBER) || uses_member(code, line))
+			text_printf(out, "%s\n", line);
+}
+
 void unit_print(struct unit *unit, struct text *out)
 {
 	unit_include(unit, " <stdbool.h> <stdint.h> ");
 	headers_print(&unit->headers, text_str(&unit->code), out);
-	text_puts(out, text_str(&unit->code));
+	print_needed_lines(text_str(&unit->code), out);
 }
 
 void unit_free(struct unit *unit)

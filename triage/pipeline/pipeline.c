@@ -124,8 +124,7 @@ static int export_step(struct pipeline *pipeline, const struct backlog_item *ite
 
 int pipeline_step(struct pipeline *pipeline, const struct backlog_item *item, struct error *error)
 {
-	auto_free char *minimal = path_join(item->dir, FINDING_MINIMAL);
-	const char *name = file_exists(minimal) ? FINDING_MINIMAL : FINDING_SCENARIO;
+	const char *name = store_best_scenario(item->dir);
 	auto_scenario scenario = { 0 };
 
 	pipeline->pace = PACE_GO_ON;

@@ -14,6 +14,13 @@ char *store_path(const char *work, const char *shelf, const char *id)
 	return xasprintf("%s/%s/%s", work, shelf, id);
 }
 
+const char *store_best_scenario(const char *dir)
+{
+	auto_free char *minimal = path_join(dir, FINDING_MINIMAL);
+
+	return file_exists(minimal) ? FINDING_MINIMAL : FINDING_SCENARIO;
+}
+
 char *store_second_name(const struct finding *finding)
 {
 	return xasprintf("%s-%.*s", finding->id, SUFFIX_DIGITS, finding->bug);

@@ -25,6 +25,8 @@
 #define FINDING_INPUTS "inputs.json"
 
 char *store_path(const char *work, const char *shelf, const char *id);
+/* The name of the best scenario in a finding's folder: the minimal one if there is one. */
+const char *store_best_scenario(const char *dir);
 /* The folder's name if another bug has taken the id: "ID-" and the start of the key. */
 char *store_second_name(const struct finding *finding);
 /* Whether @name is one that a finding's folder can have. */

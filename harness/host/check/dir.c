@@ -28,12 +28,11 @@ static int add_users_findings(const struct campaign_settings *settings, struct e
 
 	for (size_t i = 0; !err && i < ids.count; i++) {
 		auto_free char *dir = store_path(settings->users_work, SHELF_FINDINGS, ids.at[i]);
-		auto_free char *minimal = path_join(dir, FINDING_MINIMAL);
-		auto_free char *whole = path_join(dir, FINDING_SCENARIO);
+		auto_free char *path = path_join(dir, store_best_scenario(dir));
 		auto_scenario scenario = { 0 };
 		struct error ignored;
 
-		if (!scenario_load(file_exists(minimal) ? minimal : whole, &scenario, &ignored))
+		if (!scenario_load(path, &scenario, &ignored))
 			err = check_dir_add_first(settings->work, &scenario, error);
 	}
 	return err;

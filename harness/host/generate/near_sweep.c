@@ -18,6 +18,8 @@ struct near_sweep {
 	enum nearness nearness;
 	/* The second pass has sticky faults, or lets the kernel's work run before a cut. */
 	uint32_t steps, taken;
+	/* The call got over the last fault, so that fault comes again at once, and sticky. */
+	bool was_survived;
 	/* How many sweeps of this op and kind came before. */
 	unsigned int earlier;
 	micros spent;
@@ -103,16 +105,17 @@ static micros weighed_time(const struct near_sweeps *sweeps, const struct near_s
 		time *= 16;
 	if (sweep->nearness == NEAR_CALLER)
 		time *= 16;
-	return sweep->taken < sweep->steps ? time : 4 * time;
+	return sweep->was_survived || sweep->taken < sweep->steps ? time : 4 * time;
 }
 
 static struct scenario take_step(struct near_sweep *sweep, const struct generator *generator)
 {
 	struct scenario scenario = scenario_copy(&sweep->scenario);
 	struct call *call = &scenario.calls[sweep->call];
-	bool is_second_pass = sweep->taken >= sweep->steps;
-	uint32_t step = sweep->taken++ % sweep->steps;
+	bool is_second_pass = sweep->was_survived || sweep->taken >= sweep->steps;
+	uint32_t step = (sweep->was_survived ? sweep->taken - 1 : sweep->taken++) % sweep->steps;
 
+	sweep->was_survived = false;
 	if (sweep->kind == CUTS) {
 		scenario.count = step + 2;
 		if (!is_second_pass)
@@ -145,6 +148,17 @@ bool near_sweeps_next(struct near_sweeps *sweeps, const struct generator *genera
 	sweeps->last = (size_t)(best - sweeps->at);
 	*scenario = take_step(best, generator);
 	return true;
+}
+
+void near_sweeps_note_result(struct near_sweeps *sweeps, const struct scenario *scenario,
+			     const struct report *report)
+{
+	struct near_sweep *sweep = &sweeps->at[sweeps->last];
+
+	sweep->was_survived = sweep->kind == FAULT_KALLOC && sweep->call < scenario->count &&
+			      report->calls[sweep->call].fired &&
+			      report->calls[sweep->call].status == CALL_OK &&
+			      !scenario->calls[sweep->call].faults[0].sticky;
 }
 
 void near_sweeps_charge(struct near_sweeps *sweeps, micros cost)

@@ -24,5 +24,8 @@ void near_sweeps_offer(struct near_sweeps *sweeps, const struct scenario *scenar
 /* Gives the next step of the sweep whose turn it is. False if all are finished. */
 bool near_sweeps_next(struct near_sweeps *sweeps, const struct generator *generator,
 		      struct scenario *scenario);
+/* Tells the sweep of the last step how that step went. */
+void near_sweeps_note_result(struct near_sweeps *sweeps, const struct scenario *scenario,
+			     const struct report *report);
 /* Charges the time of the last step to its sweep. */
 void near_sweeps_charge(struct near_sweeps *sweeps, micros cost);

@@ -255,6 +255,8 @@ void steering_learn(struct steering *steering, const struct scenario *scenario,
 	bool is_of_bug = steering->last == FROM_FIRST || steering->last == FROM_KNOWN;
 	bool is_clean = !verdict->findings.count && !*verdict->untested;
 
+	if (steering->last == FROM_SWEEPS)
+		near_sweeps_note_result(&steering->sweeps, scenario, report);
 	if (is_of_bug && (is_clean || nearness >= NEAR_FUNCTION))
 		leave_for_base(steering, scenario, true);
 	else if (is_clean && nearness >= NEAR_FUNCTION &&

@@ -67,7 +67,7 @@ static void write_op(struct output *output, const struct op *op, const struct sy
 		token_argument(definition_start(symbol->definition) + 1, 1).begin;
 
 	need_row(output, body.file, op);
-	need_names_in(output, body.file, "IPV4");
+	need_names_in(output, body.file, "IPV4 IPV6");
 	text_printf(out, "\t{ list_%zu, ", pieces_cut_body(&body));
 	if (expression.begin)
 		text_printf(out, "list_%zu, ", pieces_cut_expression(&body, expression));
