@@ -62,7 +62,7 @@ options, with an example.
 *sync* _remote_
 	Merge the work folder with a shared folder or an rclone remote.
 
-*kernel* build [*--source* _tree_] [*--patch* _file_] [*--config* _file_] [*--profile* fast|debug] *-o* _dir_
+*kernel* build [*--source* _tree_] [*--patch* _file_] [*--config* _file_] [*--profile* fast|memory|debug] *-o* _dir_
 	Build a guest kernel with coverage and allocation faults. *CC* and *LLVM* in
 	the environment choose the compiler.
 

@@ -22,21 +22,9 @@ static struct {
 /* The probe serves one call at a time, though calls in two threads can overlap. */
 static __thread bool holds_probe;
 
-/* The probe holds one fault of each kind, so of several the earliest is taken. */
-static int find_fault(const struct call *call, enum fault_kind kind)
-{
-	int found = -1;
-
-	for (int i = 0; i < call->fault_count; i++)
-		if (call->faults[i].kind == kind &&
-		    (found < 0 || call->faults[i].target < call->faults[found].target))
-			found = i;
-	return found;
-}
-
 static void arm(struct probe_fault *probe, const struct call *call, enum fault_kind kind)
 {
-	int index = find_fault(call, kind);
+	int index = call_first_fault(call, kind);
 
 	probe->seen = probe->fired = 0;
 	probe->nth = index < 0 ? 0 : call->faults[index].target;
@@ -51,11 +39,12 @@ static void before_call(struct injection *injection)
 	struct probe_area *area = probe_area();
 
 	/* A call in another thread may block for long, so it takes the probe only for a fault. */
-	holds_probe = area && !area->task.armed &&
-		      (gettid() == getpid() || find_fault(injection->call, FAULT_KALLOC) >= 0);
+	holds_probe =
+		area && !area->task.armed &&
+		(gettid() == getpid() || call_first_fault(injection->call, FAULT_KALLOC) >= 0);
 	if (!holds_probe)
 		return;
-	if (find_fault(injection->call, FAULT_KWORK) >= 0)
+	if (call_first_fault(injection->call, FAULT_KWORK) >= 0)
 		idle_wait();
 	arm(&area->task, injection->call, FAULT_KALLOC);
 	arm(&area->background, injection->call, FAULT_KWORK);
@@ -97,12 +86,12 @@ static void describe_stack(const struct probe_fault *probe, const char *path, ch
 static void note_fired(struct injection *injection, const struct probe_fault *probe,
 		       enum fault_kind kind, const char *stack_path)
 {
-	if (!probe->fired || find_fault(injection->call, kind) < 0)
+	if (!probe->fired || call_first_fault(injection->call, kind) < 0)
 		return;
 
 	struct fired_fault fired = {
 		.point = point_at(injection->index, injection->call->op, kind, probe->nth),
-		.fault = (uint8_t)find_fault(injection->call, kind),
+		.fault = (uint8_t)call_first_fault(injection->call, kind),
 	};
 
 	describe_stack(probe, stack_path, fired.stack);
@@ -135,7 +124,7 @@ static void after_call(struct injection *injection)
 	if (!holds_probe)
 		return;
 	area->task.armed = 0;
-	if (find_fault(call, FAULT_KWORK) >= 0)
+	if (call_first_fault(call, FAULT_KWORK) >= 0)
 		idle_wait();
 	area->background.armed = 0;
 	injection->report->calls[injection->index].nearness =

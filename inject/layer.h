@@ -8,6 +8,8 @@ struct injection {
 	const struct call *call;
 	uint16_t index;
 	struct report *report;
+	/* Scheduling points are reported even if the call has no fault that stops at one. */
+	bool counts_stops;
 	/* Set by a layer that failed a step of some clean-up, which excuses the call's object. */
 	bool broke_clean_up;
 	/* Set by a layer that left the libraries in a state that later scenarios would notice. */

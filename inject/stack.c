@@ -113,3 +113,12 @@ void stack_from_kernel(const char *lines, char *text, size_t size)
 		length += strlen(text + length);
 	}
 }
+
+void stack_first_module_frame(const char *lines, char *text, size_t size)
+{
+	const char *end = strstr(lines, "]\n"), *start = end;
+
+	while (start && start > lines && start[-1] != '\n')
+		start--;
+	format_into(text, size, "%.*s", end ? (int)(end + 1 - start) : 0, start ?: "");
+}

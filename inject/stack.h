@@ -33,3 +33,5 @@ void stack_describe(char *text, size_t size);
  * or if there are none, those outside the allocator.
  */
 void stack_from_kernel(const char *lines, char *text, size_t size);
+/* The first of those lines that is in a module, or "". */
+void stack_first_module_frame(const char *lines, char *text, size_t size);

@@ -20,18 +20,22 @@
 #include <unistd.h>
 
 #include "inject/command.h"
+#include "inject/preempt.h"
+#include "inject/real.h"
 #include "inject/user.h"
 
-#define REAL(name)                                                        \
-	({                                                                \
-		static typeof(name) *real;                                \
-		real ?: (real = (typeof(name) *)dlsym(RTLD_NEXT, #name)); \
+#define CALL_REAL(name, arguments)                           \
+	({                                                   \
+		SCHEDULING_POINT("before", #name);           \
+		__auto_type returned = REAL(name) arguments; \
+		SCHEDULING_POINT("after", #name);            \
+		returned;                                    \
 	})
 
-#define WRAP(type, name, failure, parameters, arguments)                              \
-	type name parameters                                                          \
-	{                                                                             \
-		return SHOULD_FAIL(FAULT_SYSCALL) ? (failure) : REAL(name) arguments; \
+#define WRAP(type, name, failure, parameters, arguments)                                    \
+	type name parameters                                                                \
+	{                                                                                   \
+		return SHOULD_FAIL(FAULT_SYSCALL) ? (failure) : CALL_REAL(name, arguments); \
 	}
 
 /* The one further argument of a variadic call, which is harmless to read when it is absent. */
@@ -45,16 +49,16 @@
 	})
 
 /* The failure of a command that releases something has a bearing on what may be left over. */
-#define WRAP_COMMAND(type, name, failure, parameters, arguments, command)  \
-	type name parameters                                               \
-	{                                                                  \
-		bool injected = SHOULD_FAIL(FAULT_SYSCALL);                \
-		type result = injected ? (failure) : REAL(name) arguments; \
-		if (injected && (command) != COMMAND_OTHER)                \
-			user_note_broken_clean_up();                       \
-		if (!injected && result < 0 && errno != EFAULT)            \
-			command_note_failure(command, errno);              \
-		return result;                                             \
+#define WRAP_COMMAND(type, name, failure, parameters, arguments, command)        \
+	type name parameters                                                     \
+	{                                                                        \
+		bool injected = SHOULD_FAIL(FAULT_SYSCALL);                      \
+		type result = injected ? (failure) : CALL_REAL(name, arguments); \
+		if (injected && (command) != COMMAND_OTHER)                      \
+			user_note_broken_clean_up();                             \
+		if (!injected && result < 0 && errno != EFAULT)                  \
+			command_note_failure(command, errno);                    \
+		return result;                                                   \
 	}
 
 /* 'rxefuzz export' writes a reproducer's wrappers from these rows, so each call must be one. */

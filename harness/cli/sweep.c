@@ -42,10 +42,10 @@ static uint32_t parse_kinds(const struct argp_state *state, const char *list)
 
 		while (kind < FAULT_KINDS && !streq(name, fault_types[kind].name))
 			kind++;
-		if (!(BIT(kind) & SWEEP_ALL_KINDS))
+		if (!(BIT(kind) & (SWEEP_ALL_KINDS | SWEEP_STOP_KINDS)))
 			argp_error(
 				state,
-				"--faults takes alloc, syscall, kalloc and kwork, separated by commas");
+				"--faults takes alloc, syscall, kalloc, kwork, preempt and preempt_work, separated by commas");
 		kinds |= BIT(kind);
 	}
 	return kinds;
@@ -73,7 +73,8 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 
 static const struct argp_option own_options[] = {
 	{ "faults", OPTION_FAULTS, "KIND,...", 0,
-	  "Of alloc, syscall, kalloc and kwork (default: all that the kernel offers)", 0 },
+	  "Of alloc, syscall, kalloc, kwork, preempt and preempt_work (default: all that the kernel offers, but preempt only after thread())",
+	  0 },
 	{ "unique", OPTION_UNIQUE, NULL, 0,
 	  "Pass over a site that an earlier call has reached in the same state; for a whole corpus",
 	  0 },
@@ -242,7 +243,11 @@ static int sweep_all(struct sweep_command *command, const struct scenario *scena
 
 	command->sweep.stack = &stack.stack;
 	command->sweep.runner = &command->machine.runner;
-	command->sweep.kinds = command->named_kinds ?: SWEEP_ALL_KINDS;
+	command->sweep.kinds = command->named_kinds ?: SWEEP_ALL_KINDS | BIT(FAULT_PREEMPT);
+	command->sweep.only_threads_stop = !command->named_kinds;
+	/* Stopping a call includes stopping the work that it sets off, where the kernel can. */
+	if (command->named_kinds & BIT(FAULT_PREEMPT))
+		command->sweep.kinds |= BIT(FAULT_PREEMPT_WORK);
 	sweep_inputs(command, scenarios);
 	return summarise(command);
 }

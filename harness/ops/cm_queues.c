@@ -55,7 +55,7 @@ OP(rdma_create_qp_ex, RETURNS(minus_one), QP_ROW, FLAGS(send_ops_flags, send_ops
 }
 
 OP(rdma_destroy_qp, RETURNS_NOTHING, USES(id, id, .needs = ID_HAS_QP, .clears = ID_HAS_QP),
-   DETACHES(id_qp), SKIP_IF(QP_IS_JOINED(id)), ROW(.flags = OP_ALONE))
+   DETACHES(id_qp), SKIP_IF(QP_IS_JOINED(id)), ROW(.flags = OP_ALONE | OP_OVERTAKES_EVENTS))
 {
 	rdma_destroy_qp(id);
 }

@@ -162,7 +162,7 @@ OP(riomap, RETURNS(minus_one),
    CHOICE(prot, protections, PROT_WRITE), ATTACHES(iomap), IF_CONNECTED_STREAM,
    ROW(.lender = &rsocket_kind, .weight = 2))
 {
-	return riomap(sock->fd, sock->mapped, MAPPED_SIZE, prot, 0, 0) < 0 ? -1 : 0;
+	return riomap(sock->fd, sock->mapped, sizeof(sock->mapped), prot, 0, 0) < 0 ? -1 : 0;
 }
 
 OP(riowrite, RETURNS(minus_one), USES(rsocket, sock, .needs = RS_CONNECTED),

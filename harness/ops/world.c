@@ -1,4 +1,6 @@
 /* What an administrator can do under a running program. */
+#include <rdma/rdma_netlink.h>
+
 #include "guest/world/change.h"
 #include "ops/define.h"
 
@@ -84,4 +86,22 @@ OP(neighbour_flap, RETURNS(returned_errno), END(dev), SKIP_IF(kernel_needs_peer(
 		netlink_add_neighbour(network_end(dev)->interface,
 				      network_end(!dev)->addresses[version], elsewhere);
 	return interface_learn_peer(dev);
+}
+
+static const struct constant resource_lists[] = {
+	{ "qp", RDMA_NLDEV_CMD_RES_QP_GET, "RDMA_NLDEV_CMD_RES_QP_GET" },
+	{ "cm_id", RDMA_NLDEV_CMD_RES_CM_ID_GET, "RDMA_NLDEV_CMD_RES_CM_ID_GET" },
+	{ "cq", RDMA_NLDEV_CMD_RES_CQ_GET, "RDMA_NLDEV_CMD_RES_CQ_GET" },
+	{ "mr", RDMA_NLDEV_CMD_RES_MR_GET, "RDMA_NLDEV_CMD_RES_MR_GET" },
+	{ "pd", RDMA_NLDEV_CMD_RES_PD_GET, "RDMA_NLDEV_CMD_RES_PD_GET" },
+	{ "ctx", RDMA_NLDEV_CMD_RES_CTX_GET, "RDMA_NLDEV_CMD_RES_CTX_GET" },
+	{ "srq", RDMA_NLDEV_CMD_RES_SRQ_GET, "RDMA_NLDEV_CMD_RES_SRQ_GET" },
+	{ 0 },
+};
+
+/* As "rdma resource show", which reads the objects while their owner may be destroying them. */
+OP(rdma_resource_show, RETURNS(returned_errno), END(dev),
+   CHOICE(list, resource_lists, RDMA_NLDEV_CMD_RES_QP_GET, .always_shown = true), ROW(.weight = 2))
+{
+	return netlink_dump_rdma_link(network_end(dev)->device, list);
 }

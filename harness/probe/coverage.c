@@ -36,7 +36,7 @@ static __always_inline u32 place_of(unsigned long pc)
 	return page_place[page] + pc % PAGE_SIZE;
 }
 
-bool rxefuzz_is_rdma_text(unsigned long pc)
+u32 rxefuzz_place(unsigned long pc)
 {
 	return place_of(pc);
 }

@@ -53,7 +53,7 @@ static bool asked_by_rdma(const unsigned long *stack, unsigned int depth)
 	unsigned int i;
 
 	for (i = 0; i < depth; i++) {
-		if (rxefuzz_is_rdma_text(stack[i]))
+		if (rxefuzz_place(stack[i]))
 			return true;
 		if (in_ref_tracker(stack[i]) ||
 		    within(stack[i], __entry_text_start, __entry_text_end) ||
@@ -85,32 +85,36 @@ static bool may_fail(const struct kmem_cache *cache, gfp_t flags)
 	return !(flags & __GFP_NOFAIL) && !(cache->flags & (SLAB_NOLEAKTRACE | SLAB_DEBUG_OBJECTS));
 }
 
-/* Whether the innermost frame in a module is that function, or a compiler's copy of it. */
-static noinline bool is_made_by(const char *function, const unsigned long *stack)
+/* Whether @caller lies in that function, or in a compiler's copy of it. */
+static noinline bool is_in(const char *function, unsigned long caller)
 {
 	char name[KSYM_SYMBOL_LEN];
 
-	/* The caller has seen an RDMA module on the stack. */
-	while (*stack < MODULES_VADDR)
-		stack++;
-	sprint_symbol_no_offset(name, *stack - 1);
+	sprint_symbol_no_offset(name, caller - 1);
 	name[strcspn(name, ". ")] = '\0';
 	return !strncmp(name, function, PROBE_NAME_SIZE - 1);
 }
 
-/* Counts a fault's `nth` down through its site's allocations. True while it has yet to arrive. */
+bool rxefuzz_awaits_site(struct probe_fault *fault, char *site, unsigned long caller, u32 seen)
+{
+	if (!*site)
+		return false;
+	if (!is_in(site, caller) || --fault->nth)
+		return true;
+	fault->nth = seen;
+	*site = '\0';
+	return false;
+}
+
 static bool awaits_site(struct probe_fault *fault, const unsigned long *stack, u32 seen)
 {
 	struct probe_area *area = rxefuzz_area;
 	char *site = fault == &area->task ? area->task_site : area->background_site;
 
-	if (!*site)
-		return false;
-	if (!is_made_by(site, stack) || --fault->nth)
-		return true;
-	fault->nth = seen;
-	*site = '\0';
-	return false;
+	/* The caller has seen an RDMA module on the stack. */
+	while (*stack < MODULES_VADDR)
+		stack++;
+	return rxefuzz_awaits_site(fault, site, *stack, seen);
 }
 
 static noinline bool fault_fires(struct probe_fault *fault, const struct kmem_cache *cache)
@@ -160,12 +164,14 @@ static int stack_show(struct seq_file *file, void *unused)
 	return 0;
 }
 
+int __init rxefuzz_show_stack(struct proc_dir_entry *dir, const char *name,
+			      struct probe_fault *fault)
+{
+	return proc_create_single_data(name, 0400, dir, stack_show, fault) ? 0 : -ENOMEM;
+}
+
 int __init rxefuzz_fault_init(struct proc_dir_entry *dir)
 {
-	struct probe_area *area = rxefuzz_area;
-
-	if (!proc_create_single_data("task_fault", 0400, dir, stack_show, &area->task) ||
-	    !proc_create_single_data("background_fault", 0400, dir, stack_show, &area->background))
-		return -ENOMEM;
-	return 0;
+	return rxefuzz_show_stack(dir, "task_fault", &rxefuzz_area->task) ?:
+		       rxefuzz_show_stack(dir, "background_fault", &rxefuzz_area->background);
 }

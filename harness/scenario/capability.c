@@ -10,6 +10,8 @@ static const struct capability_row {
 	  "this kernel cannot fail its allocations; make one with 'rxefuzz kernel build' and pass it as --kernel" },
 	{ CAN_FAIL_KALLOC_BY_SITE, "kernel-fault-sites",
 	  "this kernel cannot aim a fault at a function; make a new one with 'rxefuzz kernel build' and pass it as --kernel" },
+	{ CAN_PREEMPT_KERNEL, "kernel-stops",
+	  "this kernel cannot stop its workers; make a new one with 'rxefuzz kernel build' and pass it as --kernel" },
 	{ CAN_FAULT_PACKETS, "packet-faults",
 	  "connection messages can be faulted only between a guest's two rxe devices" },
 	{ CAN_CHANGE_LINKS, "link-changes",

@@ -15,6 +15,7 @@ enum capability {
 	CAN_ALLOC_BUF = BIT(7),
 	CAN_PREFETCH = BIT(8),
 	CAN_FAIL_KALLOC_BY_SITE = BIT(9),
+	CAN_PREEMPT_KERNEL = BIT(10),
 	/* The highest bits are those of scenario/kernel_user.h. */
 };
 

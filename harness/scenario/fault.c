@@ -21,6 +21,10 @@ const struct fault_type fault_types[FAULT_KINDS] = {
 	[FAULT_DROP] = { .name = "drop", .targets = messages, .requires = CAN_FAULT_PACKETS },
 	[FAULT_DUP] = { .name = "dup", .targets = messages, .requires = CAN_FAULT_PACKETS },
 	[FAULT_DELAY] = { .name = "delay", .targets = messages, .requires = CAN_FAULT_PACKETS },
+	[FAULT_PREEMPT] = { .name = "preempt", .stops = true },
+	[FAULT_PREEMPT_WORK] = { .name = "preempt_work",
+				 .stops = true,
+				 .requires = CAN_PREEMPT_KERNEL },
 };
 
 const int *fault_errnos(const char *function)

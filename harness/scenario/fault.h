@@ -15,6 +15,8 @@ enum fault_kind {
 	FAULT_DROP,
 	FAULT_DUP,
 	FAULT_DELAY,
+	FAULT_PREEMPT,
+	FAULT_PREEMPT_WORK,
 	FAULT_KINDS,
 };
 
@@ -36,6 +38,8 @@ struct fault_type {
 	/* NULL if the target is a count. */
 	const struct constant *targets;
 	bool takes_errno;
+	/* Nothing fails: a task stops at a scheduling point, while others run. */
+	bool stops;
 	uint32_t requires;
 };
 

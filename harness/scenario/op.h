@@ -135,6 +135,8 @@ enum op_flag {
 	OP_ALONE = BIT(14),
 	/* The same, and it runs in the main thread even after thread(). */
 	OP_NEEDS_MAIN = BIT(15),
+	/* Though it is OP_ALONE, it runs while a thread that takes an event has been stopped. */
+	OP_OVERTAKES_EVENTS = BIT(16),
 };
 
 struct step;

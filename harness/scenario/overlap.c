@@ -38,8 +38,12 @@ static bool intrudes(const struct scenario *scenario, size_t other, size_t index
 
 static bool may_overlap(const struct scenario *scenario, size_t first, size_t later)
 {
-	return !runs_alone(call_op(&scenario->calls[first])) &&
-	       !runs_alone(call_op(&scenario->calls[later])) &&
+	const struct op *first_op = call_op(&scenario->calls[first]),
+			*later_op = call_op(&scenario->calls[later]);
+	bool overtakes = (later_op->flags & OP_OVERTAKES_EVENTS) && first_op->told &&
+			 call_first_fault(&scenario->calls[first], FAULT_PREEMPT) >= 0;
+
+	return (overtakes || (!runs_alone(first_op) && !runs_alone(later_op))) &&
 	       !call_uses(&scenario->calls[later], first) && !intrudes(scenario, first, later) &&
 	       !intrudes(scenario, later, first);
 }

@@ -114,6 +114,9 @@ int fault_parse(struct lexer *lexer, struct fault *fault)
 	if ((fault->retry || *fault->site) && type->targets)
 		return lexer_fail(lexer, "%s does not go with %s", fault->retry ? "retry" : "in",
 				  type->name);
+	if ((fault->retry || fault->sticky) && type->stops)
+		return lexer_fail(lexer, "%s does not go with %s",
+				  fault->retry ? "retry" : "sticky", type->name);
 	if (type->takes_errno && !fault->error)
 		fault->error = ENOMEM;
 	return 0;

@@ -32,6 +32,17 @@ int64_t call_ends(const struct call *call)
 	return op->args[0].released || (op->flags & OP_FORGETS) ? call->args[0] : NO_HANDLE;
 }
 
+int call_first_fault(const struct call *call, enum fault_kind kind)
+{
+	int found = -1;
+
+	for (int i = 0; i < call->fault_count; i++)
+		if (call->faults[i].kind == kind &&
+		    (found < 0 || call->faults[i].target < call->faults[found].target))
+			found = i;
+	return found;
+}
+
 void call_remove_fault(struct call *call, size_t index)
 {
 	call->fault_count--;

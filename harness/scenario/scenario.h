@@ -39,6 +39,8 @@ int64_t call_handle(const struct call *call, size_t arg);
 bool call_uses(const struct call *call, size_t handle);
 /* The handle that the call releases or forgets, or NO_HANDLE. */
 int64_t call_ends(const struct call *call);
+/* The index of the call's earliest fault of @kind, or -1. The probe holds one of each kind. */
+int call_first_fault(const struct call *call, enum fault_kind kind);
 void call_remove_fault(struct call *call, size_t index);
 
 void scenario_free(struct scenario *scenario);

@@ -10,8 +10,9 @@
 /* Each of these reads as one "function+0xoffset/0xsize [module]" a line. */
 #define PROBE_TASK_STACK "/proc/rxefuzz/task_fault"
 #define PROBE_BACKGROUND_STACK "/proc/rxefuzz/background_fault"
+#define PROBE_STOP_STACK "/proc/rxefuzz/stop%d"
 
-#define PROBE_VERSION 3
+#define PROBE_VERSION 4
 #define PROBE_EDGE_BITS 16
 #define PROBE_EDGES (1 << PROBE_EDGE_BITS)
 #define PROBE_TASK_SLOTS 256
@@ -65,6 +66,36 @@ struct probe_targets {
 	__u32 slots[PROBE_EDGES]; /* a place, with its nearness above PROBE_NEARNESS_SHIFT */
 };
 
+#define PROBE_PARTIES 3
+#define PROBE_MOST_POINTS 1024U
+#define PROBE_LONGEST_STOP_MS 2000
+/* A stopped task goes on when it has found the guest idle this often. */
+#define PROBE_IDLE_LOOKS 4
+/* Tasks that looked in step would each take the other for running. */
+#define PROBE_LOOK_AGAIN_US(is_next) ((is_next) ? 1000U : 2700U)
+
+struct probe_point {
+	__u32 site; /* a place, or an offset in a library */
+	__u8 in_kernel;
+	char name[27];
+};
+
+/* Counts the scheduling points of a thread, or of all kernel threads, and stops it at the nth. */
+struct probe_party {
+	struct probe_fault stop;
+	char site[PROBE_NAME_SIZE]; /* as task_site */
+	__u32 nth_in_function; /* of the point at which it stopped */
+	__u32 call, op, fault, reported; /* only user space uses these */
+	struct probe_point points[PROBE_MOST_POINTS];
+};
+
+struct probe_schedule {
+	__u32 is_on;
+	/* Each stop takes the next number. Stopped tasks go on in that order. */
+	__u32 stops, resumed;
+	struct probe_party parties[PROBE_PARTIES]; /* the first is that of the kernel threads */
+};
+
 struct probe_area {
 	struct probe_coverage coverage;
 	struct probe_fault task; /* in system calls */
@@ -81,6 +112,8 @@ struct probe_area {
 	 */
 	char task_site[PROBE_NAME_SIZE], background_site[PROBE_NAME_SIZE];
 	struct probe_targets targets;
+	/* Since version 4. */
+	struct probe_schedule schedule;
 };
 
 #endif

@@ -74,6 +74,7 @@ static void import_faults(struct report *to, const struct report *from,
 		struct fired_fault fired = from->fired[i];
 
 		MAKE_PRINTABLE(fired.stack);
+		MAKE_PRINTABLE(fired.frame);
 		if (import_point(&fired.point, scenario) &&
 		    fired.fault < scenario->calls[fired.point.call].fault_count)
 			to->fired[to->head.fired_count++] = fired;

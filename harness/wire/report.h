@@ -29,6 +29,13 @@ enum breach {
 	BREACHES,
 };
 
+/* How much of a call ran while another task stood at a scheduling point. */
+enum overtaking {
+	OVERTAKES_NOTHING,
+	OVERTAKES_AT_START,
+	OVERTAKES_WHOLLY,
+};
+
 struct call_result {
 	uint8_t status;
 	uint8_t breach;
@@ -37,6 +44,7 @@ struct call_result {
 	/* The enum nearness of the nearest target that the kernel reached during the call. */
 	uint8_t nearness;
 	uint16_t error;
+	uint8_t overtakes;
 	/* The number that the op tells beside its result, such as the event that came. */
 	int32_t told;
 	/* The state bits of its handles before the call, mixed. */
@@ -47,10 +55,12 @@ struct call_result {
 struct fault_point {
 	uint16_t call;
 	uint8_t kind;
+	/* Of a scheduling point: it is not a library's. */
+	uint8_t in_kernel;
 	uint32_t nth;
 	/* Stands for the call stack. */
 	uint32_t site;
-	char function[20];
+	char function[28];
 };
 
 struct fired_fault {
@@ -59,6 +69,10 @@ struct fired_fault {
 	uint8_t fault;
 	/* Function names from the innermost outwards, with spaces between them. */
 	char stack[STACK_TEXT];
+	/* Of a stop in the kernel: its innermost frame in a module, as the kernel prints it. */
+	char frame[96];
+	/* And which of that function's points it was. */
+	uint32_t nth_in_site;
 };
 
 enum leak_level {

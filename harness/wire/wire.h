@@ -60,6 +60,8 @@ enum request_flag {
 	REQUEST_PROVE = BIT(2),
 	/* Scan the kernel's memory afterwards, where the kmem oracle works. */
 	REQUEST_SCAN = BIT(3),
+	/* Report every call's scheduling points. */
+	REQUEST_COUNT_STOPS = BIT(4),
 };
 
 #define MOST_OPS 512

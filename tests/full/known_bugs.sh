@@ -46,7 +46,7 @@ each_shows_its_bug() {
 }
 
 test_the_bugs_of_the_stock_stack() {
-	grep -L "$NEEDS_65" "$KNOWN"/*.rxe | each_shows_its_bug
+	grep -L "$NEEDS_65" "$KNOWN"/*.rxe "$KNOWN"/races/*.rxe | each_shows_its_bug
 }
 
 test_the_bugs_that_need_a_fast_kernel() {
@@ -76,7 +76,7 @@ test_the_bugs_of_rdma_core_65_or_else_that_they_are_untested() {
 
 test_each_scenario_has_a_row_in_the_docs() {
 	local scenario
-	for scenario in "$KNOWN"/*.rxe "$KNOWN"/built-kernel/*.rxe; do
+	for scenario in "$KNOWN"/*.rxe "$KNOWN"/*/*.rxe; do
 		contains "$ROOT/docs/bugs.md" "\`$(basename "$scenario" .rxe)\`"
 	done
 }

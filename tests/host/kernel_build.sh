@@ -26,7 +26,7 @@ test_wrong_calls_are_refused() {
 	rxefuzz 2 kernel build
 	contains err "-o DIR"
 	rxefuzz 2 kernel build --profile slow -o kernel
-	contains err "fast or debug"
+	contains err "fast, memory or debug"
 	rxefuzz 2 kernel build --jobs 0 -o kernel
 	contains err "--jobs"
 	rxefuzz 2 kernel source -o kernel

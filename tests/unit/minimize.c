@@ -225,8 +225,12 @@ static void judge_site(struct fake *fake, const struct scenario *scenario, struc
 	uint32_t first_site = find(scenario, "warm_up") ? 3 : 1;
 
 	for (uint32_t site = first_site; call && site <= 5; site++) {
-		struct fault_point point = { (uint16_t)(call - scenario->calls), FAULT_ALLOC,
-					     site - first_site + 1, site, "calloc" };
+		struct fault_point point = { (uint16_t)(call - scenario->calls),
+					     FAULT_ALLOC,
+					     false,
+					     site - first_site + 1,
+					     site,
+					     "calloc" };
 
 		report_add_point(verdict->report, &point);
 		if (!call->fault_count || call->faults->target != point.nth)

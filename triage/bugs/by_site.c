@@ -51,3 +51,16 @@ int scenario_name_sites(struct runner *runner, struct scenario *scenario,
 		err = name_site(runner, scenario, &report->fired[i], id, error);
 	return err;
 }
+
+void scenario_name_stops(struct scenario *scenario, const struct report *report)
+{
+	for (const struct fired_fault *fired = report->fired;
+	     fired < report->fired + report->head.fired_count; fired++) {
+		struct fault *fault = &scenario->calls[fired->point.call].faults[fired->fault];
+
+		if (fired->nth_in_site && fired->nth_in_site <= MAX_FAULT_POINT &&
+		    fault->kind == FAULT_PREEMPT_WORK && !*fault->site &&
+		    fault_set_site(fault, site_innermost(fired->stack).text))
+			fault->target = fired->nth_in_site;
+	}
+}

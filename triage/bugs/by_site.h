@@ -10,3 +10,8 @@
  */
 int scenario_name_sites(struct runner *runner, struct scenario *scenario,
 			const struct report *report, const char *id, struct error *error);
+/*
+ * Names the workers' stops that fired by their sites, which needs no run. Workers take turns
+ * in no fixed order, so a plain number would seldom come to the same point again.
+ */
+void scenario_name_stops(struct scenario *scenario, const struct report *report);

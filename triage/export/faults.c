@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/error.h"
+#include "scenario/overlap.h"
 
 /* In each body, %s is the start of the real allocator's name. */
 static const struct allocator {
@@ -22,7 +23,17 @@ static const struct allocator {
 	  "\treturn (*block = %smemalign(alignment, size)) ? 0 : ENOMEM;" },
 };
 
+static const struct wrapper_text locks[] = {
+	{ "pthread_mutex_lock", "int pthread_mutex_lock(pthread_mutex_t *lock)", "", "(lock)" },
+	{ "pthread_mutex_unlock", "int pthread_mutex_unlock(pthread_mutex_t *lock)", "", "(lock)" },
+	{ "pthread_spin_lock", "int pthread_spin_lock(pthread_spinlock_t *lock)", "", "(lock)" },
+	{ "pthread_spin_unlock", "int pthread_spin_unlock(pthread_spinlock_t *lock)", "",
+	  "(lock)" },
+};
+
 static const char *const headers[][2] = {
+	{ " pthread_mutex_lock pthread_mutex_unlock pthread_spin_lock pthread_spin_unlock ",
+	  "<pthread.h>" },
 	{ " ioctl ", "<sys/ioctl.h>" },
 	{ " read write ", "<unistd.h>" },
 	{ " open openat ", "<fcntl.h>" },
@@ -132,6 +143,74 @@ static void wrap_kernel(struct fault_needs *needs, const struct fault *fault,
 	enclose(condition, opening.data);
 }
 
+/* A scheduling point is named "before FUNCTION" or "after FUNCTION". */
+static const char *function_of(const struct fault_point *point)
+{
+	return (strchr(point->function, ' ') ?: " ") + 1;
+}
+
+/* The library's scheduling point at which @fault stops, or NULL if that is the kernel's. */
+static const struct fault_point *library_point(const struct report *report, size_t call,
+					       const struct fault *fault)
+{
+	for (const struct fault_point *at = report->points;
+	     !*fault->site && at < report->points + report->head.point_count; at++)
+		if (at->call == call && at->kind == fault->kind && at->nth == fault->target &&
+		    !at->in_kernel && is_identifier(function_of(at)))
+			return at;
+	return NULL;
+}
+
+/* Counts the library's points up to the fault's: those like @like, or with NULL all. */
+static uint32_t count_library_points(const struct report *report, size_t call,
+				     const struct fault *fault, const struct fault_point *like)
+{
+	uint32_t count = 0;
+
+	for (const struct fault_point *at = report->points;
+	     at < report->points + report->head.point_count; at++)
+		count += at->call == call && at->kind == fault->kind && !at->in_kernel &&
+			 at->nth <= fault->target && (!like || streq(at->function, like->function));
+	return count;
+}
+
+static void wrap_stop(struct fault_needs *needs, const struct transcript *transcript, size_t call,
+		      const struct fault *fault, struct text *condition)
+{
+	const struct fault_point *point = library_point(transcript->report, call, fault);
+	uint32_t count =
+		*fault->site ? 0 : count_library_points(transcript->report, call, fault, point);
+	auto_text opening = { 0 };
+
+	if (point) {
+		text_printf(&opening, "STOP(\"%s %s\", %u, ",
+			    starts_with(point->function, "after") ? "after" : "before",
+			    function_of(point), count);
+		add_once(&needs->stopped_functions, function_of(point));
+	} else {
+		text_printf(&opening, "STOP_IN_KERNEL(%s, %u, \"%s\", ",
+			    fault->kind == FAULT_PREEMPT_WORK		 ? "WORKERS" :
+			    call_is_threaded(transcript->scenario, call) ? "SECOND_THREAD" :
+									   "MAIN_THREAD",
+			    fault->target - count, fault->site);
+		needs->uses_probe = true;
+	}
+	enclose(condition, opening.data);
+}
+
+void faults_await_stop(const struct transcript *transcript, const struct transcript_entry *racer,
+		       struct text *out)
+{
+	int index = call_first_fault(&racer->call, FAULT_PREEMPT);
+
+	if (index >= 0)
+		text_printf(out, "\tawait_stop(%s);\n",
+			    library_point(transcript->report, racer->index,
+					  &racer->call.faults[index]) ?
+				    "&has_stopped" :
+				    "STOPPED(SECOND_THREAD)");
+}
+
 void faults_wrap(struct fault_needs *needs, const struct transcript *transcript,
 		 const struct transcript_entry *entry, struct text *condition)
 {
@@ -142,6 +221,8 @@ void faults_wrap(struct fault_needs *needs, const struct transcript *transcript,
 			wrap_user(needs, transcript->report, entry->index, fault, condition);
 		else if (fault->kind == FAULT_KALLOC || fault->kind == FAULT_KWORK)
 			wrap_kernel(needs, fault, condition);
+		else if (fault_types[fault->kind].stops)
+			wrap_stop(needs, transcript, entry->index, fault, condition);
 	}
 }
 
@@ -197,12 +278,22 @@ static void write_system_call(const struct fault_needs *needs, const struct wrap
 {
 	auto_free char *condition = failing(needs, wrapper->name),
 		       *word = xasprintf(" %s ", wrapper->name);
-	auto_free char *code = xasprintf(
-		"%s\n{\n\tif (%s)\n\t\treturn %s;\n\treturn REAL(%s)%s;\n}", wrapper->head,
-		condition, wrapper->failure, wrapper->name, wrapper->arguments);
+	bool fails = names_contain(&needs->functions, wrapper->name),
+	     stops = names_contain(&needs->stopped_functions, wrapper->name);
+	auto_text code = { 0 };
 	size_t known = 0;
 
-	unit_append_with_kit(unit, code);
+	if (!fails && !stops)
+		return;
+	text_printf(&code, "%s\n{\n", wrapper->head);
+	if (fails)
+		text_printf(&code, "\tif (%s)\n\t\treturn %s;\n", condition, wrapper->failure);
+	text_printf(
+		&code,
+		stops ? "\tPOINT(\"before %1$s\");\n\t__auto_type result = REAL(%1$s)%2$s;\n\tPOINT(\"after %1$s\");\n\treturn result;\n}" :
+			"\treturn REAL(%1$s)%2$s;\n}",
+		wrapper->name, wrapper->arguments);
+	unit_append_with_kit(unit, code.data);
 	while (known < ARRAY_SIZE(headers) && !strstr(headers[known][0], word))
 		known++;
 	unit_include(unit, known < ARRAY_SIZE(headers) ? headers[known][1] : wrapper_headers);
@@ -216,8 +307,9 @@ void faults_write_wrappers(const struct fault_needs *needs, bool guards_heap, st
 	if (guards_heap)
 		unit_append_with_kit(unit, "void free(void *block)\n{\n\tguarded_free(block);\n}");
 	for (const struct wrapper_text *at = wrapper_texts; at->name; at++)
-		if (names_contain(&needs->functions, at->name))
-			write_system_call(needs, at, unit);
+		write_system_call(needs, at, unit);
+	for (size_t i = 0; i < ARRAY_SIZE(locks); i++)
+		write_system_call(needs, &locks[i], unit);
 }
 
 bool faults_are_one(const struct transcript *transcript)

@@ -24,6 +24,7 @@ static void program_free(struct program *program)
 {
 	unit_free(&program->unit);
 	names_free(&program->needs.functions);
+	names_free(&program->needs.stopped_functions);
 }
 
 static bool opens_librdmacm(const struct scenario *scenario)

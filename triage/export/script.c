@@ -373,6 +373,7 @@ static void write_statement(struct script *script, const struct transcript_entry
 static void start_racer(struct script *script, const struct transcript_entry *entry)
 {
 	int64_t head_start_us = script->transcript->scenario->calls[entry->index - 1].args[0];
+	bool stops = call_first_fault(&entry->call, FAULT_PREEMPT) >= 0;
 	auto_text code = { 0 };
 
 	script->racer = entry;
@@ -381,7 +382,10 @@ static void start_racer(struct script *script, const struct transcript_entry *en
 	text_puts(&code, "\treturn unused;\n}");
 	unit_append_with_kit(script->unit, code.data);
 	text_printf(&script->body, "\tstart_racer(racer_%zu, %" PRId64 ");\n", entry->index,
-		    head_start_us ?: IDLE_MS * 1000 / 2);
+		    stops	  ? 0 :
+		    head_start_us ?:
+				    IDLE_MS * 1000 / 2);
+	faults_await_stop(script->transcript, entry, &script->body);
 }
 
 static void join_racer(struct script *script)

@@ -20,9 +20,11 @@ static bool is_retried(const struct call *call, const struct call_result *result
 static void number_faults(const struct report *report, struct transcript_entry *entry)
 {
 	for (size_t i = 0; i < report->head.fired_count; i++)
-		if (report->fired[i].point.call == entry->index)
+		if (report->fired[i].point.call == entry->index) {
 			entry->call.faults[report->fired[i].fault].target =
 				report->fired[i].point.nth;
+			entry->call.faults[report->fired[i].fault].site[0] = '\0';
+		}
 }
 
 /* False if the run ended in this call, or the call showed the bug. */
@@ -176,7 +178,7 @@ static bool has_counted_fault(const struct call *call)
 {
 	for (size_t i = 0; i < call->fault_count; i++)
 		if (!fault_types[call->faults[i].kind].targets &&
-		    call->faults[i].kind != FAULT_KWORK)
+		    !fault_types[call->faults[i].kind].stops && call->faults[i].kind != FAULT_KWORK)
 			return true;
 	return false;
 }

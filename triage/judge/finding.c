@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/version.h"
+#include "triage/judge/order.h"
 
 json_t *json_plain(const char *string)
 {
@@ -248,6 +249,7 @@ void finding_describe_evidence(const json_t *facts, struct text *out)
 		if (!json_number(entry, "line"))
 			describe_stack(entry, "            ", out);
 	}
+	order_describe(json_object_get(facts, "order"), out);
 }
 
 void finding_describe_bug(const struct finding *finding, struct text *out)

@@ -2,6 +2,7 @@
 
 #include "scenario/print.h"
 #include "triage/judge/kernel_report.h"
+#include "triage/judge/order.h"
 #include "triage/judge/site.h"
 #include "wire/kernel_names.h"
 #include "wire/wire.h"
@@ -170,9 +171,15 @@ void judge(const struct scenario *scenario, struct verdict *verdict)
 		judge_breaches(scenario, verdict);
 		judge_leaks(scenario, verdict);
 	}
-	for (size_t i = 0; i < verdict->findings.count; i++)
-		json_object_set_new(verdict->findings.at[i].facts, "faults",
+	for (size_t i = 0; i < verdict->findings.count; i++) {
+		json_t *facts = verdict->findings.at[i].facts,
+		       *order = order_json(scenario, verdict->report);
+
+		json_object_set_new(facts, "faults",
 				    site_faults_json(scenario, verdict->report, NO_CALL));
+		if (order)
+			json_object_set_new(facts, "order", order);
+	}
 	if (!verdict->findings.count && !*verdict->untested)
 		note_unfired_fault(scenario, verdict);
 }

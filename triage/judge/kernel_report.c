@@ -149,7 +149,7 @@ static const char *const patterns[PATTERNS] = {
 		"lock_(?:acquire|release)|lockdep_|register_lock_class|debug_|refcount_|list_\\w+_valid|"
 		"might_|schedule|preempt_schedule|wait_for_co|mutex_|raw_(?:spin|read|write)_|"
 		"down_|rwsem_|rcu_|nmi_|watchdog|slab_(?:err|bug|free)|object_err|k?v?free$|"
-		"kmem_cache_|mem(?:cpy|set|move)$|ref_tracker_|kthread$|ret_from_fork)",
+		"kmem_cache_|mem(?:cpy|set|move)$|ref_tracker_|rxefuzz_|kthread$|ret_from_fork)",
 };
 
 struct line {

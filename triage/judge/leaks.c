@@ -159,7 +159,7 @@ static void add_fault_site(const struct leak_case *run, const struct leak *head,
 		bool in_kernel =
 			fired->point.kind == FAULT_KALLOC || fired->point.kind == FAULT_KWORK;
 
-		if (fired->point.call != head->born)
+		if (fired->point.call != head->born || fault_types[fired->point.kind].stops)
 			continue;
 		/* To a library, every way in which a system call can fail is the same. */
 		if (in_kernel && head->level != LEAK_PAST_EXIT)

@@ -34,6 +34,9 @@ enum run_flag {
 	RUN_QUICK = BIT(1),
 	/* In a guest that has run nothing else. */
 	RUN_NEW_GUEST = BIT(2),
+	/* Report every call's scheduling points. The kernel's work then ends before the next call.
+	 */
+	RUN_COUNT_STOPS = BIT(3),
 };
 
 struct runner {

@@ -35,7 +35,7 @@ static int advance(const struct backlog_item *item, enum triage_step next, struc
 /* The finding's own lines are those of scenario.rxe, so minimal.rxe gets separate evidence. */
 static int save_minimal(struct pipeline *pipeline, bool complete, struct error *error)
 {
-	static const char *const copied[] = { "leaked", "faults", "at", "stack" };
+	static const char *const copied[] = { "leaked", "faults", "at", "stack", "order" };
 	const struct minimizer *minimizer = &pipeline->minimizer;
 	const struct finding *shrunk = minimizer_finding(minimizer);
 	const struct report_head *head = &minimizer->verdict.report->head;

@@ -91,7 +91,10 @@ void case_describe_conditions(const struct report_case *file, struct text *out)
 	text_printf(out, "Privileges: %s%s\n",
 		    privileged ? "root, for " : "none beyond access to the device",
 		    privileged ? call_op(privileged)->name : "");
-	text_printf(out, "Injected fault: %s\n",
+	text_printf(out, "Injected fault: %s%s\n",
+		    json_object_get(file->evidence, "order") && json_array_size(faults) == 1 ?
+			    "none; a task is only preempted, " :
+			    "",
 		    !scenario_has_faults(&scenario) ? "none" :
 		    json_array_size(faults)	    ? json_text(json_array_get(faults, 0), "site") :
 						      "yes");

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 
 #include "base/hash.h"
+#include "scenario/overlap.h"
+#include "triage/bugs/by_site.h"
 #include "triage/bugs/cause.h"
 #include "triage/bugs/identify.h"
 #include "triage/judge/confirm.h"
@@ -175,7 +177,7 @@ static struct scenario with_fault(const struct scenario *input, const struct fau
 		/*
 		 * A retry can hide what the failed call leaked, so the sticky run does not retry.
 		 */
-		.retry = !sticky,
+		.retry = !sticky && !fault_types[point->kind].stops,
 		.error = fault_types[point->kind].takes_errno ?
 				 (uint16_t)fault_errnos(point->function)[0] :
 				 0,
@@ -225,6 +227,7 @@ static int try_fault(struct input_sweep *state, struct sweep_row *row, bool stic
 		if (report->fired[i].point.call == row->point.call &&
 		    report->fired[i].fault == fault)
 			row->site = site_of_fault(&report->fired[i]);
+	scenario_name_stops(&scenario, report);
 	err = confirm_candidates(state, &scenario, &state->latest);
 	name_finding(state, outcome);
 	return err;
@@ -263,7 +266,7 @@ static int sweep_point(struct input_sweep *state, const struct fault_point *poin
 
 	int err = try_fault(state, row, false);
 
-	if (err || !sticky_is_the_same(state, row))
+	if (err || !(fault_types[point->kind].stops || sticky_is_the_same(state, row)))
 		return err ?: try_fault(state, row, true);
 	row->sticky = row->once;
 	return 0;
@@ -274,6 +277,21 @@ static bool is_kernel_fault(enum fault_kind kind)
 	return kind == FAULT_KALLOC || kind == FAULT_KWORK;
 }
 
+/* A library's scheduling point matters only to another thread. */
+static bool has_other_party(const struct input_sweep *state, const struct fault_point *point)
+{
+	if (point->kind == FAULT_PREEMPT && call_is_threaded(state->scenario, point->call))
+		return true;
+	return !state->sweep->only_threads_stop &&
+	       (point->in_kernel || state->plain.report->calls[point->call].overtakes);
+}
+
+static bool counts_stops(const struct input_sweep *state)
+{
+	return (state->sweep->kinds & SWEEP_STOP_KINDS) &&
+	       (!state->sweep->only_threads_stop || (scenario_flags(state->scenario) & OP_SPAWNS));
+}
+
 /* The input's own faults stay, so that a sweep can land in the clean-up after them. */
 static bool can_fail(const struct input_sweep *state, const struct fault_point *point)
 {
@@ -282,6 +300,8 @@ static bool can_fail(const struct input_sweep *state, const struct fault_point *
 	if (!(state->sweep->kinds & BIT(point->kind)) || (call_op(call)->flags & OP_NO_FAULTS) ||
 	    call->fault_count == MAX_FAULTS || !point->nth || point->nth > MAX_FAULT_POINT)
 		return false;
+	if (fault_types[point->kind].stops)
+		return has_other_party(state, point) && call_first_fault(call, point->kind) < 0;
 	for (const struct fault *own = call->faults; own < call->faults + call->fault_count; own++)
 		if (own->kind == point->kind &&
 		    (is_kernel_fault(own->kind) || own->target == point->nth ||
@@ -320,14 +340,16 @@ static bool is_repeated(const struct input_sweep *state, const struct fault_poin
 	return count_sighting(state->sweep->swept_sites, key);
 }
 
-static size_t choose_points(struct input_sweep *state, struct fault_point *chosen)
+/* @report is of a run that counted either the scheduling points or all the others. */
+static size_t choose_points(struct input_sweep *state, const struct report *report, bool stops,
+			    struct fault_point *chosen)
 {
-	const struct report *report = state->plain.report;
 	json_auto_t *rounds = json_object();
 	size_t count = 0;
 
 	for (size_t i = 0; i < report->head.point_count; i++) {
-		if (!can_fail(state, &report->points[i]))
+		if (fault_types[report->points[i].kind].stops != stops ||
+		    !can_fail(state, &report->points[i]))
 			continue;
 		state->sweep->fault_points++;
 		if (state->sweep->unique && is_repeated(state, &report->points[i], rounds))
@@ -344,12 +366,11 @@ static void note_untested(struct input_sweep *state, const char *reason)
 		SET_TEXT(state->sweep->untested, "%s: %s", state->input, reason);
 }
 
-static int sweep_points(struct input_sweep *state)
+static int sweep_points(struct input_sweep *state, const struct report *report, bool stops)
 {
 	struct sweep *sweep = state->sweep;
-	auto_free struct fault_point *points =
-		xcalloc(state->plain.report->head.point_count, sizeof(*points));
-	size_t count = choose_points(state, points), fired = 0;
+	auto_free struct fault_point *points = xcalloc(report->head.point_count, sizeof(*points));
+	size_t count = choose_points(state, report, stops, points), fired = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		sweep->stopped = !sweep->proceed(sweep, state->input, i, count);
@@ -365,9 +386,28 @@ static int sweep_points(struct input_sweep *state)
 	/* With --unique, the only points left may be timing-dependent ones that never fire. */
 	if (count && !fired && !sweep->unique)
 		note_untested(state, "none of its faults fired");
-	if (state->plain.report->head.point_count == MOST_POINTS_REPORTED)
+	if (report->head.point_count == MOST_POINTS_REPORTED)
 		note_untested(state, "it has more fault points than can be counted; split it");
 	return 0;
+}
+
+/* Counting these points changes the timing, so it takes a run of its own. */
+static int sweep_stops(struct input_sweep *state)
+{
+	auto_verdict counted = { 0 };
+
+	if (!counts_stops(state) || state->sweep->stopped)
+		return 0;
+
+	int err = run(&state->counted, state->scenario, RUN_COUNT_STOPS, &counted, state->error);
+	size_t before = state->sweep->fault_points;
+
+	err = err ?: sweep_points(state, counted.report, true);
+	if (state->sweep->fault_points == before && !(state->sweep->kinds & ~SWEEP_STOP_KINDS))
+		note_untested(
+			state,
+			"no order can be forced: put a call after thread(), or use a kernel from 'rxefuzz kernel build'");
+	return err;
 }
 
 int sweep_scenario(struct sweep *sweep, const char *input, const struct scenario *scenario,
@@ -387,7 +427,10 @@ int sweep_scenario(struct sweep *sweep, const char *input, const struct scenario
 	int err = run(&state.counted, scenario, 0, &state.plain, error);
 
 	note_untested(&state, state.plain.untested);
-	err = err ?: confirm_candidates(&state, scenario, &state.plain) ?: sweep_points(&state);
+	err = err							 ?:
+		      confirm_candidates(&state, scenario, &state.plain) ?:
+		      sweep_points(&state, state.plain.report, false)	 ?:
+									   sweep_stops(&state);
 	verdict_free(&state.plain);
 	verdict_free(&state.latest);
 	return err;

@@ -6,6 +6,7 @@
 
 #define SWEEP_ALL_KINDS \
 	(BIT(FAULT_ALLOC) | BIT(FAULT_SYSCALL) | BIT(FAULT_KALLOC) | BIT(FAULT_KWORK))
+#define SWEEP_STOP_KINDS (BIT(FAULT_PREEMPT) | BIT(FAULT_PREEMPT_WORK))
 
 struct sweep_outcome {
 	/* Also false if the sweep was stopped before this run. */
@@ -34,6 +35,8 @@ struct sweep {
 	struct rdma_stack *stack;
 	/* A bit for each enum fault_kind to fail. */
 	uint32_t kinds;
+	/* Of the scheduling points, take only those of calls in a second thread. */
+	bool only_threads_stop;
 	/* Skip a site that an earlier call, in any input, has reached in the same state. */
 	bool unique;
 	/* Called with the progress before each point. Returning false stops the sweep. */

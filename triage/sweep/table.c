@@ -47,7 +47,7 @@ static void print_rows(const struct sweep_row *first, const struct sweep_row *la
 		SET_TEXT(fault.text, "%s=%u-%u", kind, first->point.nth, last->point.nth);
 	text_printf(out, "%5u" COLUMNS, first->line, op_at(first->op)->name, fault.text,
 		    first->site.text, outcome_cell(&first->once).text,
-		    outcome_cell(&first->sticky).text);
+		    fault_types[first->point.kind].stops ? "-" : outcome_cell(&first->sticky).text);
 }
 
 void sweep_print_table(const struct sweep *sweep, struct text *out)

@@ -283,7 +283,9 @@ void call_make(struct attempt *attempt)
 void call_start(struct attempt *attempt, int head_start_us)
 {
 	attempt->waiter.thread = thread_start(THREAD_RACER, perform, attempt);
-	if (head_start_us)
+	if (call_first_fault(attempt->step.call, FAULT_PREEMPT) >= 0)
+		idle_wait_patiently();
+	else if (head_start_us)
 		thread_lend_time(attempt->waiter.thread, head_start_us);
 	else if (attempt->blocks)
 		idle_wait();

@@ -35,6 +35,7 @@ struct execution execution_begin(struct wire *wire, struct ledger *ledger)
 		.objects = &objects,
 		.ledger = ledger,
 		.patient = !(wire->request.flags & REQUEST_QUICK),
+		.counts_stops = wire->request.flags & REQUEST_COUNT_STOPS,
 		.lossy = may_lose_packets(&wire->request),
 	};
 }
@@ -59,7 +60,8 @@ static struct attempt attempt_at(const struct execution *execution, const struct
 		.step = { .objects = execution->objects, .call = call, .index = (size_t)index },
 		.injection = { .call = call,
 			       .index = (uint16_t)index,
-			       .report = execution->report },
+			       .report = execution->report,
+			       .counts_stops = execution->counts_stops },
 		.result = result,
 	};
 }

@@ -19,6 +19,8 @@ struct execution {
 	bool patient;
 	/* A fault may lose a packet. */
 	bool lossy;
+	/* Every call's scheduling points are reported. */
+	bool counts_stops;
 	/* The fault layers are bypassed. */
 	bool bare;
 };

@@ -10,6 +10,7 @@
 #include "guest/world/idle.h"
 #include "guest/world/native.h"
 #include "guest/world/probe.h"
+#include "guest/world/schedule.h"
 
 void iteration_begin(struct wire *wire)
 {
@@ -18,6 +19,7 @@ void iteration_begin(struct wire *wire)
 	wire->turns.count++;
 	wire->turns.idle_before = idle_total();
 	probe_reset();
+	schedule_reset();
 	/* Under --native other agents share the kernel log, so skip what came between runs. */
 	if (world_is_native())
 		lseek(kernel_log_fd(), 0, SEEK_END);

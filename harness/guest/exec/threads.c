@@ -11,6 +11,7 @@
 
 #include "guest/exec/pace.h"
 #include "guest/world/idle.h"
+#include "guest/world/schedule.h"
 
 #define STACK_SIZE (512 << 10)
 #define SIGNAL_GIVE_UP SIGUSR1
@@ -102,8 +103,9 @@ void waiter_watch(struct waiter *waiter)
 		idle_wait();
 		if (sem_trywait(&waiter->returned) == 0)
 			return;
-		/* A signal could break a wait for one of the library's own threads. */
-		if (any_other_thread("stat", is_busy))
+		/* A signal could break a wait for a stopped task, or for a thread of the library.
+		 */
+		if (schedule_await_stopped() || any_other_thread("stat", is_busy))
 			continue;
 		waiter->interrupted = true;
 		sigaction(SIGNAL_GIVE_UP, &(struct sigaction){ .sa_handler = do_nothing }, NULL);

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "guest/world/native.h"
+#include "guest/world/schedule.h"
 
 /* For a guest in which something spins. */
 #define LONGEST_IDLE_WAIT MILLISECONDS(100)
@@ -36,19 +37,19 @@ micros idle_total(void)
 	return whole + MILLISECONDS(10 * strtol(point + (*point == '.'), NULL, 10));
 }
 
-static bool others_are_running(void)
+bool idle_others_are_running(void)
 {
 	char line[96] = "";
 
 	return pread(load_fd, line, sizeof(line) - 1, 0) > 0 && !strstr(line, " 1/");
 }
 
-void idle_wait(void)
+static void wait_at_most(micros span)
 {
-	if (!others_are_running())
+	if (!idle_others_are_running())
 		return;
 
-	micros deadline = deadline_in(LONGEST_IDLE_WAIT);
+	micros deadline = deadline_in(span);
 	int policy = sched_getscheduler(0);
 	/* A real-time task yields only to its equals. */
 	bool real_time = (policy & ~SCHED_RESET_ON_FORK) == SCHED_FIFO;
@@ -57,9 +58,19 @@ void idle_wait(void)
 		sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
 	do
 		sched_yield();
-	while (others_are_running() && !deadline_passed(deadline));
+	while (idle_others_are_running() && !deadline_passed(deadline));
 	if (real_time)
 		sched_setscheduler(0, policy, &(struct sched_param){ .sched_priority = 1 });
+}
+
+void idle_wait(void)
+{
+	wait_at_most(LONGEST_IDLE_WAIT);
+}
+
+void idle_wait_patiently(void)
+{
+	wait_at_most(5 * LONGEST_IDLE_WAIT);
 }
 
 bool wait_readable(int fd, int timeout_ms)
@@ -71,5 +82,7 @@ bool wait_readable(int fd, int timeout_ms)
 	if (poll(&wanted, 1, 0) > 0)
 		return true;
 	idle_wait();
+	if (schedule_has_stopped_task() && poll(&wanted, 1, 0) == 0 && schedule_await_stopped())
+		idle_wait();
 	return poll(&wanted, 1, 0) > 0;
 }

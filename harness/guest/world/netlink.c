@@ -242,3 +242,29 @@ int netlink_delete_rdma_link(const char *device)
 	netlink_put(&message, RDMA_NLDEV_ATTR_DEV_INDEX, &index, sizeof(index));
 	return err ? err : netlink_send(NETLINK_RDMA, &message);
 }
+
+int netlink_dump_rdma_link(const char *device, int command)
+{
+	struct netlink_message message = netlink_start_rdma(command);
+	struct nlmsghdr replies[512];
+	uint32_t index = 0;
+	int err = netlink_find_rdma_link(device, &index);
+
+	if (err)
+		return err;
+
+	int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, NETLINK_RDMA);
+
+	if (fd < 0)
+		return -errno;
+	message.header.nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP;
+	netlink_put(&message, RDMA_NLDEV_ATTR_DEV_INDEX, &index, sizeof(index));
+	if (send(fd, &message, message.header.nlmsg_len, 0) < 0)
+		err = -errno;
+	/* Each of these two ends the list with an error number. */
+	while (!err && recv(fd, replies, sizeof(replies), 0) > 0)
+		if (replies->nlmsg_type == NLMSG_ERROR || replies->nlmsg_type == NLMSG_DONE)
+			memcpy(&err, NLMSG_DATA(replies), sizeof(err));
+	close(fd);
+	return err;
+}

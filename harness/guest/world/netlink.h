@@ -25,3 +25,5 @@ int netlink_rule(int change, uint32_t priority, uint8_t table, const char *name,
 		 const char *address);
 int netlink_add_rdma_link(const char *device, const char *driver, const char *name);
 int netlink_delete_rdma_link(const char *device);
+/* Asks for a list, such as RDMA_NLDEV_CMD_RES_QP_GET, and reads all of it. */
+int netlink_dump_rdma_link(const char *device, int command);

@@ -21,15 +21,17 @@ static const char *const version_1_modules[PROBE_MOST_MODULES] = {
 
 struct probe_area *probe_area(void)
 {
+	/* Each version has added to the end, and refuses a mapping beyond its own. */
+	static const size_t sizes[] = { sizeof(struct probe_area),
+					offsetof(struct probe_area, schedule), VERSION_2_SIZE };
 	static struct probe_area *area;
 
 	if (!area) {
 		auto_close int fd = open(PROBE_DEVICE, O_RDWR | O_CLOEXEC);
 
-		area = mmap(NULL, sizeof(*area), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-		if (area == MAP_FAILED)
-			area = mmap(NULL, VERSION_2_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
-				    0);
+		area = MAP_FAILED;
+		for (size_t i = 0; area == MAP_FAILED && i < ARRAY_SIZE(sizes); i++)
+			area = mmap(NULL, sizes[i], PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	}
 	return area != MAP_FAILED && area->version <= PROBE_VERSION ? area : NULL;
 }
@@ -37,6 +39,11 @@ struct probe_area *probe_area(void)
 bool probe_has_sites(void)
 {
 	return probe_area() && probe_area()->version >= 3;
+}
+
+bool probe_has_schedule(void)
+{
+	return probe_area() && probe_area()->version >= 4;
 }
 
 void probe_set_site(const struct probe_fault *fault, const char *function)

@@ -8,6 +8,8 @@
 struct probe_area *probe_area(void);
 /* Whether it can aim a fault at a function, and has targets. */
 bool probe_has_sites(void);
+/* Whether it can stop a task at a scheduling point. */
+bool probe_has_schedule(void);
 /* Has one of the area's two faults count only in @function; "" counts everywhere. */
 void probe_set_site(const struct probe_fault *fault, const char *function);
 /* How near the targets the kernel has come since the last time. Adds that to the report's head. */

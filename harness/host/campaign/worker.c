@@ -10,6 +10,7 @@
 #include "host/generate/feedback.h"
 #include "host/runner/machine.h"
 #include "scenario/print.h"
+#include "triage/bugs/by_site.h"
 
 #define MOST_INPUTS_KEPT 100000
 
@@ -194,6 +195,7 @@ uint64_t worker_run(struct worker *worker, const uint8_t *data, size_t length, u
 				       &worker->verdict, &error))
 		leave(worker, &error);
 	account(worker, &scenario, armed);
+	scenario_name_stops(&scenario, worker->verdict.report);
 	if (learn(worker, &scenario, counters, &error) ||
 	    batch_add(&worker->batch, &scenario, &worker->verdict, clock_now() - armed, &error))
 		leave(worker, &error);

@@ -1,6 +1,7 @@
 #include "host/generate/chooser.h"
 
 #include "host/generate/mutate.h"
+#include "host/generate/race.h"
 #include "scenario/parse.h"
 #include "scenario/print.h"
 #include "triage/bugs/identify.h"
@@ -15,6 +16,8 @@
 /* Of the new inputs, so that every order of calls also meets the kernel's work still queued. */
 #define HELD_PERCENT 25
 #define WALK_PERCENT 50
+/* With --races, of the inputs that are drawn. */
+#define RACE_PERCENT 80
 #define RESCAN_EVERY SECONDS(20)
 
 void chooser_open(struct chooser *chooser, struct campaign *campaign, unsigned int number,
@@ -129,13 +132,18 @@ size_t chooser_mutate(struct chooser *chooser, uint8_t *data, size_t length, siz
 	     steering_next(chooser->steering, &chooser->generator, &scenario)) ||
 	    take_from_corpus(chooser, &scenario))
 		return write_input(&scenario, data, length, room);
-	chooser->walking = chooser->spent_on_walks * 100 <= chooser->spent * WALK_PERCENT &&
+	chooser->walking = !chooser->campaign->settings.races &&
+			   chooser->spent_on_walks * 100 <= chooser->spent * WALK_PERCENT &&
 			   walks_next(chooser->walks, &scenario);
 	if (chooser->walking)
 		budget_defuse(&chooser->budget, &scenario);
 	for (int draws = 0; !chooser->walking && draws < MOST_DRAWS; draws++) {
 		scenario_free(&scenario);
 		scenario = draw_input(chooser, data, length);
+		if (chooser->campaign->settings.races &&
+		    rng_percent(&chooser->generator.rng, RACE_PERCENT) &&
+		    generate_race(&chooser->generator, &scenario))
+			scenario_tame(&chooser->generator, &scenario);
 		if (make_fit(chooser, &scenario))
 			break;
 	}

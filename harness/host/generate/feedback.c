@@ -7,12 +7,29 @@ enum feature_class {
 	FEATURE_STATE,
 	FEATURE_POINT,
 	FEATURE_FAULT,
+	FEATURE_ORDER,
 };
 
 static void count(uint8_t *counters, enum feature_class class, uint64_t subject, uint64_t detail)
 {
 	counters[FIRST_CALL_FEATURE + hash_number(subject << 8 | class, detail) % CALL_FEATURES] =
 		1;
+}
+
+/* An order is a scheduling point, and the op that ran first while a task stood there. */
+static void count_orders(const struct scenario *scenario, const struct report *report,
+			 uint8_t *counters)
+{
+	for (size_t i = 0; i < report->head.fired_count; i++) {
+		const struct fault_point *point = &report->fired[i].point;
+		size_t next = point->call + 1U;
+
+		if (fault_types[point->kind].stops && next < scenario->count &&
+		    report->calls[next].overtakes)
+			count(counters, FEATURE_ORDER, point->site,
+			      (uint64_t)scenario->calls[next].op << 8 |
+				      report->calls[next].overtakes);
+	}
 }
 
 void feedback_count(const struct scenario *scenario, const struct verdict *verdict,
@@ -37,10 +54,12 @@ void feedback_count(const struct scenario *scenario, const struct verdict *verdi
 	for (size_t i = 0; report->head.has_counters && i < LIBRARY_COUNTERS; i++)
 		counters[FIRST_COUNTER_FEATURE + i] = report->counters[i] != 0;
 	for (size_t i = 0; i < report->head.point_count; i++)
-		count(counters, FEATURE_POINT, report->points[i].site, 0);
+		if (!fault_types[report->points[i].kind].stops)
+			count(counters, FEATURE_POINT, report->points[i].site, 0);
 	for (size_t i = 0; i < report->head.fired_count; i++)
 		count(counters, FEATURE_FAULT, report->fired[i].point.site,
 		      report->calls[report->fired[i].point.call].status);
+	count_orders(scenario, report, counters);
 }
 
 static bool mark_seen(struct campaign *campaign, size_t feature)

@@ -285,7 +285,7 @@ static int64_t draw_fault(struct generator *generator, const struct call *call, 
 		fault->target = pick_message(rng, type->targets);
 		return 0;
 	}
-	fault->sticky = fault->kind != FAULT_SYSCALL && rng_percent(rng, 15);
+	fault->sticky = fault->kind != FAULT_SYSCALL && !type->stops && rng_percent(rng, 15);
 
 	int64_t failures =
 		generator->sites ? site_map_aim(generator->sites, rng, call->op, warm, fault) : -1;
@@ -294,17 +294,19 @@ static int64_t draw_fault(struct generator *generator, const struct call *call, 
 		return failures;
 	fault->target = 1 + (uint32_t)rng_below(rng, 3);
 	fault->error = type->takes_errno ? ENOMEM : 0;
-	return INT64_MAX - 1;
+	/* Scheduling points are counted only in a call that is to stop, so new calls must be tried.
+	 */
+	return type->stops && rng_percent(rng, 3) ? 0 : INT64_MAX - 1;
 }
 
-bool generate_fault(struct generator *generator, struct scenario *scenario)
+bool generate_fault_of_kind(struct generator *generator, struct scenario *scenario,
+			    enum fault_kind kind, size_t *index)
 {
 	if (generator->no_faults || !scenario->count)
 		return false;
 
 	bool warm = call_op(&scenario->calls[0])->flags & OP_WARMS;
 	size_t crossing = find_crossing(scenario);
-	enum fault_kind kind = pick_fault_kind(generator, crossing < scenario->count);
 	int64_t fewest = INT64_MAX;
 	struct call *chosen = NULL;
 	struct fault best = { 0 };
@@ -315,7 +317,8 @@ bool generate_fault(struct generator *generator, struct scenario *scenario)
 		struct call *call = &scenario->calls[at];
 		struct fault fault = { .kind = (uint8_t)kind };
 
-		if ((call_op(call)->flags & OP_NO_FAULTS) || call->fault_count == MAX_FAULTS)
+		if ((call_op(call)->flags & OP_NO_FAULTS) || call->fault_count == MAX_FAULTS ||
+		    (fault_types[kind].stops && call_first_fault(call, kind) >= 0))
 			continue;
 
 		int64_t failures = draw_fault(generator, call, warm, &fault);
@@ -323,10 +326,22 @@ bool generate_fault(struct generator *generator, struct scenario *scenario)
 		if (failures < fewest) {
 			fewest = failures;
 			chosen = call;
+			*index = at;
 			best = fault;
 		}
 	}
 	if (chosen)
 		chosen->faults[chosen->fault_count++] = best;
 	return chosen;
+}
+
+bool generate_fault(struct generator *generator, struct scenario *scenario)
+{
+	size_t index;
+
+	return !generator->no_faults && scenario->count &&
+	       generate_fault_of_kind(
+		       generator, scenario,
+		       pick_fault_kind(generator, find_crossing(scenario) < scenario->count),
+		       &index);
 }

@@ -30,3 +30,6 @@ bool generate_recipe(struct generator *generator, struct scenario *scenario, siz
 void generate_lead(struct generator *generator, struct scenario *scenario);
 /* Adds a fault to one of the calls, at a site that has seldom been failed. */
 bool generate_fault(struct generator *generator, struct scenario *scenario);
+/* The same for a given kind. Sets *@index to the call that got it. */
+bool generate_fault_of_kind(struct generator *generator, struct scenario *scenario,
+			    enum fault_kind kind, size_t *index);

@@ -82,7 +82,7 @@ void near_sweeps_offer(struct near_sweeps *sweeps, const struct scenario *scenar
 			};
 
 			sweep.steps = sweep.nearness ? count_points(report, call, kind) : 0;
-			if (sweep.steps && !fault_types[kind].targets)
+			if (sweep.steps && !fault_types[kind].targets && !fault_types[kind].stops)
 				begin(sweeps, scenario, sweep);
 		}
 	}

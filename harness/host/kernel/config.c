@@ -6,7 +6,6 @@
 #include "host/kernel/steps.h"
 
 EMBED(kbuild_common_options, "harness/host/kernel/data/common.config");
-EMBED(kbuild_debug_options, "harness/host/kernel/data/debug.config");
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 #define LARGEST_CONFIG (4U << 20)
@@ -144,8 +143,7 @@ int config_read(struct build *build, struct error *error)
 	int err = 0;
 
 	add_settings(kbuild_common_options, &build->settings);
-	if (build->request->profile == KBUILD_DEBUG)
-		add_settings(kbuild_debug_options, &build->settings);
+	add_settings(build->request->profile->options, &build->settings);
 	for (size_t i = 0; !err && i < files->count; i++)
 		err = add_user_file(files->at[i], &build->settings, error);
 	return err;
@@ -200,7 +198,7 @@ static int check_taken(const struct build *build, struct error *error)
 		return error_set(
 			error, -ENOTSUP,
 			"%s dropped options that the %s profile needs:%s\nIt lacks them, or they depend on others, which a --config file can set",
-			build->origin, kbuild_profile_name(build->request->profile), needed.data);
+			build->origin, build->request->profile->name, needed.data);
 	if (others.length)
 		notice("going on without options that %s lacks, or whose dependencies are not met:%s",
 		       build->origin, others.data);

@@ -64,13 +64,13 @@ static int open_workspace(struct build *build, struct error *error)
 		return err;
 	build->tree = xasprintf("%s/tree", build->workspace);
 	build->objects = xasprintf("%s/" OBJECTS_PREFIX "%s%s", build->tree,
-				   kbuild_profile_name(build->request->profile), compiler);
+				   build->request->profile->name, compiler);
 	return dir_make(build->objects, error) ?: lock_workspace(build, error);
 }
 
 static int compile(const struct build *build, struct error *error)
 {
-	notice("building the %s kernel with %u jobs", kbuild_profile_name(build->request->profile),
+	notice("building the %s kernel with %u jobs", build->request->profile->name,
 	       build->request->jobs);
 	return make_run(build, (const char *const[]){ "bzImage", "modules", NULL }, error);
 }

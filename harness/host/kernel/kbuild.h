@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "host/kernel/profile.h"
 
 /* In the output folder: one line of JSON that says what the kernel is. */
 #define KBUILD_DESCRIPTION "kernel.json"
@@ -10,26 +11,16 @@
 /* The path of each object file that went into the kernel or a module, one a line. */
 #define KBUILD_OBJECTS "objects"
 
-enum kbuild_profile {
-	KBUILD_FAST,
-	KBUILD_DEBUG,
-};
-
 struct kbuild_request {
 	/* A tree or a tarball; NULL for the distribution's source package. */
 	const char *source;
 	struct names patches;
 	/* Files with lines of a .config, which override the profile. The last one wins. */
 	struct names configs;
-	enum kbuild_profile profile;
+	const struct kernel_profile *profile;
 	unsigned int jobs;
 	const char *output;
 };
-
-static inline const char *kbuild_profile_name(enum kbuild_profile profile)
-{
-	return profile == KBUILD_DEBUG ? "debug" : "fast";
-}
 
 /* Reports progress on standard error. -EINVAL means that the request is at fault. */
 int kbuild_run(const struct kbuild_request *request, struct error *error);

@@ -124,7 +124,9 @@ int make_run(const struct build *build, const char *const *targets, struct error
 	bool add_ccache = process_on_path("ccache") && !strstr(command, "ccache");
 	auto_free char *compiler = xasprintf("CC=%s%s", add_ccache ? "ccache " : "", command);
 	auto_free char *llvm = compiler_llvm() ? xasprintf("LLVM=%s", compiler_llvm()) : NULL;
-	const char *argv[16] = { "make",	  jobs, objects, "ARCH=x86_64", compiler,
+	const char *const *also_checked = build->request->profile->also_checked;
+	auto_names switches = { 0 };
+	const char *argv[32] = { "make",	  jobs, objects, "ARCH=x86_64", compiler,
 				 "LOCALVERSION=", llvm };
 	const char *const env[] = {
 		/* With these, ccache serves every copy of a tree, and a miss costs little. */
@@ -140,6 +142,8 @@ int make_run(const struct build *build, const char *const *targets, struct error
 		"MAKEFLAGS=",
 		"KCONFIG_CONFIG=.config",
 		"LC_ALL=C",
+		/* Unlike an argument of make, this gives way to a folder's own setting. */
+		also_checked ? "KASAN_SANITIZE=n" : NULL,
 		NULL,
 	};
 	/* If we are killed, make's children run on for a while, so they must hold the lock too. */
@@ -149,6 +153,12 @@ int make_run(const struct build *build, const char *const *targets, struct error
 
 	while (argv[count])
 		count++;
+	for (; also_checked && *also_checked; also_checked++) {
+		auto_free char *setting = xasprintf("KASAN_SANITIZE_%s=y", *also_checked);
+
+		names_add(&switches, setting);
+		argv[count++] = switches.at[switches.count - 1];
+	}
 	while (*targets && count < ARRAY_SIZE(argv) - 1)
 		argv[count++] = *targets++;
 	return run_logged(build, &spawn, error);

@@ -104,10 +104,10 @@ static int describe(const struct build *build, const char *release, const char *
 	auto_names uncompiled = uncompiled_list(build);
 	json_auto_t *description = json_pack(
 		"{s:i, s:o, s:s, s:o, s:o, s:o, s:o, s:i, s:o, s:o*}", "format", JSON_FORMAT,
-		"release", json_path(release), "profile", kbuild_profile_name(request->profile),
-		"source", json_path(build->origin), "patches", json_paths(&request->patches, true),
-		"configs", json_paths(&request->configs, true), "compiler", json_path(compiler),
-		"probe", PROBE_VERSION, "not_compiled", json_paths(&uncompiled, false), "commit",
+		"release", json_path(release), "profile", request->profile->name, "source",
+		json_path(build->origin), "patches", json_paths(&request->patches, true), "configs",
+		json_paths(&request->configs, true), "compiler", json_path(compiler), "probe",
+		PROBE_VERSION, "not_compiled", json_paths(&uncompiled, false), "commit",
 		json_commit(build));
 	auto_free char *json = json_dumps(description, 0);
 	auto_free char *line = xasprintf("%s\n", json);

@@ -18,6 +18,8 @@ EMBED(kbuild_probe_internal, "harness/probe/internal.h");
 EMBED(kbuild_probe_coverage, "harness/probe/coverage.c");
 EMBED(kbuild_probe_device, "harness/probe/device.c");
 EMBED(kbuild_probe_fault, "harness/probe/fault.c");
+EMBED(kbuild_probe_hooks, "harness/probe/hooks.h");
+EMBED(kbuild_probe_preempt, "harness/probe/preempt.c");
 EMBED(kbuild_probe_provoke, "harness/probe/provoke.c");
 
 /* Text for the end of a file, which need not exist. Appending suits every kernel version. */
@@ -33,6 +35,8 @@ static const struct addition {
 	{ "mm/rxefuzz/coverage.c", kbuild_probe_coverage },
 	{ "mm/rxefuzz/device.c", kbuild_probe_device },
 	{ "mm/rxefuzz/fault.c", kbuild_probe_fault },
+	{ "mm/rxefuzz/hooks.h", kbuild_probe_hooks },
+	{ "mm/rxefuzz/preempt.c", kbuild_probe_preempt },
 	{ "mm/rxefuzz/provoke.c", kbuild_probe_provoke },
 };
 

@@ -19,21 +19,12 @@ static const struct argp_option own_options[] = {
 	{ "patch", OPTION_PATCH, "FILE", 0, "Apply as with 'patch -p1'; may be repeated", 0 },
 	{ "config", OPTION_CONFIG, "FILE", 0,
 	  "Lines of a .config that override the profile's; may be repeated", 0 },
-	{ "profile", OPTION_PROFILE, "fast|debug", 0,
-	  "fast (default): coverage and allocation faults; debug: also KASAN, kmemleak and lockdep",
+	{ "profile", OPTION_PROFILE, "fast|memory|debug", 0,
+	  "fast (default): coverage and allocation faults; memory: also KASAN in RDMA code; debug: KASAN everywhere, kmemleak and lockdep",
 	  0 },
 	{ "jobs", 'j', "N", 0, "Compile N files at once (default: one for each CPU)", 0 },
 	{ 0 },
 };
-
-static enum kbuild_profile parse_profile(const struct argp_state *state, const char *name)
-{
-	if (streq(name, kbuild_profile_name(KBUILD_DEBUG)))
-		return KBUILD_DEBUG;
-	if (!streq(name, kbuild_profile_name(KBUILD_FAST)))
-		argp_error(state, "--profile is fast or debug");
-	return KBUILD_FAST;
-}
 
 static unsigned int usable_cpus(void)
 {
@@ -49,6 +40,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	switch (key) {
 	case ARGP_KEY_INIT:
 		request->jobs = usable_cpus();
+		request->profile = kernel_profile_find("fast");
 		return 0;
 	case OPTION_SOURCE:
 		request->source = value;
@@ -60,7 +52,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		names_add(&request->configs, value);
 		return 0;
 	case OPTION_PROFILE:
-		request->profile = parse_profile(state, value);
+		request->profile = kernel_profile_find(value);
+		if (!request->profile)
+			argp_error(state, "--profile is fast, memory or debug");
 		return 0;
 	case 'j':
 		request->jobs = (unsigned int)command_number(state, "--jobs", value, 1, MAX_JOBS);

@@ -6,6 +6,7 @@ enum {
 	OPTION_FOCUS,
 	OPTION_WITHOUT,
 	OPTION_NO_FAULTS,
+	OPTION_RACES,
 	OPTION_TIME,
 	OPTION_ITERATIONS,
 	OPTION_VMS,
@@ -19,6 +20,7 @@ static const struct argp_option own_options[] = {
 	{ "focus", OPTION_FOCUS, "FAMILY,...", 0, "Keep to these families of 'rxefuzz ops'", 0 },
 	{ "without", OPTION_WITHOUT, "OP,...", 0, "Never use these ops", 0 },
 	{ "no-faults", OPTION_NO_FAULTS, NULL, 0, "Inject no faults", 0 },
+	{ "races", OPTION_RACES, NULL, 0, "Force an order in most inputs", 0 },
 	{ 0 },
 };
 
@@ -61,6 +63,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		return 0;
 	case OPTION_NO_FAULTS:
 		settings->no_faults = true;
+		return 0;
+	case OPTION_RACES:
+		settings->races = true;
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;

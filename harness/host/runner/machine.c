@@ -164,7 +164,8 @@ static bool asks_for_scan(const struct scenario *scenario)
 static int run_once(struct machine *machine, const struct scenario *scenario, unsigned int flags,
 		    struct verdict *verdict, struct error *error)
 {
-	uint32_t request = machine->request_flags | (flags & RUN_QUICK ? REQUEST_QUICK : 0);
+	uint32_t request = machine->request_flags | (flags & RUN_QUICK ? REQUEST_QUICK : 0) |
+			   (flags & RUN_COUNT_STOPS ? REQUEST_COUNT_STOPS : 0);
 	/* An idle warm process would hold up the removal of a device by another agent. */
 	bool warm = (flags & RUN_WARM) && scenario_can_run_warm(scenario) &&
 		    !(machine->guest.options.native && machine->guest.options.allow_link_changes);

@@ -47,7 +47,7 @@ struct campaign_settings {
 	/* 0 for no limit. */
 	micros time;
 	uint64_t iterations;
-	bool empty_corpus, until_finding, no_faults, confirm_only, unguided;
+	bool empty_corpus, until_finding, no_faults, races, confirm_only, unguided;
 	/* The user started the engine, and there is no supervisor. */
 	bool by_hand;
 	/* For 'rxefuzz triage', which runs no new input. */

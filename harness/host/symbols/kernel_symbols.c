@@ -211,11 +211,28 @@ static void add_frames(const char *log, struct finding *finding)
 	}
 }
 
+static void add_sources(const char *kernel_dir, json_t *order)
+{
+	json_t *step;
+	size_t i;
+
+	json_array_foreach(order, i, step) {
+		const char *frame = json_text(step, "frame");
+		auto_text annotated = { 0 };
+
+		kernel_symbols_annotate(kernel_dir, frame, &annotated);
+		if (annotated.length > strlen(frame))
+			json_object_set_new(step, "source",
+					    json_plain(annotated.data + strlen(frame) + 1));
+	}
+}
+
 void kernel_symbols_add_frames(const char *kernel_dir, const char *log, struct findings *findings)
 {
 	auto_text annotated = { 0 };
 
 	for (size_t i = 0; i < findings->count; i++) {
+		add_sources(kernel_dir, json_object_get(findings->at[i].facts, "order"));
 		if (!streq(findings->at[i].kind, "kernel"))
 			continue;
 		if (!annotated.length)

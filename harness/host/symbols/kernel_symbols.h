@@ -10,5 +10,8 @@
  * the innermost outwards. Without DWARF the copy is exact.
  */
 void kernel_symbols_annotate(const char *kernel_dir, const char *log, struct text *out);
-/* Gives each finding that is a report in @log the fact "frames": its stack, with inlined calls. */
+/*
+ * Gives each finding that is a report in @log the fact "frames": its stack, with inlined calls.
+ * Each stop in a finding's "order" gets its "source".
+ */
 void kernel_symbols_add_frames(const char *kernel_dir, const char *log, struct findings *findings);

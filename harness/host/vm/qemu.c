@@ -9,7 +9,7 @@
 static const char kernel_arguments[] =
 	"console=ttyS0 loglevel=5 panic=-1 oops=panic reboot=t mitigations=off nokaslr norandmaps "
 	"no_timer_check tsc=reliable rcupdate.rcu_expedited=1 cryptomgr.notests audit=0 "
-	"init_on_alloc=0 log_buf_len=1M unknown_nmi_panic";
+	"init_on_alloc=0 log_buf_len=1M preempt=full unknown_nmi_panic";
 
 static const char *const fixed_arguments[] = {
 	QEMU_PROGRAM,
