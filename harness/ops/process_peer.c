@@ -3,10 +3,9 @@
  * would put its objects in the parent's device context, where they outlive it. So the peer
  * gives the kernel its commands itself, and names a queue pair that does not exist.
  */
-#include <rdma/rdma_cma_abi.h>
-
 #include "ops/cm.h"
 #include "ops/process.h"
+#include "ops/shared/command.h"
 #include "ops/shared/support.h"
 
 #define OP_FAMILY process_family
@@ -41,10 +40,7 @@ static void peer_report(struct peer *peer, int error)
 /* After a failure it keeps what it has, like any program that is about to be killed. */
 static void peer_command(struct peer *peer, int number, void *command, size_t size, size_t out)
 {
-	struct ucma_abi_cmd_hdr head = { number, size - sizeof(head), out };
-
-	memcpy(command, &head, sizeof(head));
-	if (write(peer->fd, command, size) < 0) {
+	if (give_command(peer->fd, number, command, size, out)) {
 		peer_report(peer, errno);
 		await_death();
 	}
@@ -60,16 +56,6 @@ static uint32_t peer_await(struct peer *peer, enum rdma_cm_event_type wanted)
 		peer_command(peer, UCMA_CMD_GET_EVENT, &get, sizeof(get), sizeof(event));
 	while (event.event != wanted);
 	return event.id;
-}
-
-static struct sockaddr_in6 peer_address(const char *address, int port)
-{
-	struct sockaddr_storage storage = { 0 };
-	struct sockaddr_in6 either;
-
-	socket_address(&storage, address, port);
-	memcpy(&either, &storage, sizeof(either));
-	return either;
 }
 
 static void peer_create_id(struct peer *peer)
@@ -144,8 +130,8 @@ OP(peer_connect, MAKES(process), ADDRESS(src, none), ADDRESS(dst, dev0), PORT(po
 		return child;
 
 	struct ucma_abi_resolve_ip resolve = {
-		.src_addr = peer_address(src, 0),
-		.dst_addr = peer_address(dst, port),
+		.src_addr = ip_address(src, 0),
+		.dst_addr = ip_address(dst, port),
 		.id = peer.id,
 		.timeout_ms = 1000,
 	};
@@ -176,7 +162,7 @@ OP(peer_listen, MAKES(process), ADDRESS(addr, dev0), PORT(port, 0), PEER_ROW)
 	if (child != 0)
 		return child;
 
-	struct ucma_abi_bind_ip local = { .addr = peer_address(addr, port), .id = peer.id };
+	struct ucma_abi_bind_ip local = { .addr = ip_address(addr, port), .id = peer.id };
 	struct ucma_abi_listen passive = { .id = peer.id, .backlog = 4 };
 	struct ucma_abi_accept reply = { .uid = PEER_UID, .conn_param = peer_param };
 

@@ -11,7 +11,7 @@ static const struct capability_row {
 	{ CAN_FAIL_KALLOC_BY_SITE, "kernel-fault-sites",
 	  "this kernel cannot aim a fault at a function; make a new one with 'rxefuzz kernel build' and pass it as --kernel" },
 	{ CAN_PREEMPT_KERNEL, "kernel-stops",
-	  "this kernel cannot stop its workers; make a new one with 'rxefuzz kernel build' and pass it as --kernel" },
+	  "this kernel cannot force an order in its own code; make a new one with 'rxefuzz kernel build' and pass it as --kernel" },
 	{ CAN_FAULT_PACKETS, "packet-faults",
 	  "connection messages can be faulted only between a guest's two rxe devices" },
 	{ CAN_CHANGE_LINKS, "link-changes",

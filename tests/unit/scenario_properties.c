@@ -7,6 +7,7 @@
 #include <cmocka.h>
 
 #include "host/generate/mutate.h"
+#include "host/generate/race.h"
 #include "host/generate/recipe.h"
 #include "scenario/overlap.h"
 #include "scenario/parse.h"
@@ -238,6 +239,52 @@ static void calls_race_only_where_the_manuals_allow(void **state MAYBE_UNUSED)
 	assert_int_equal(overlapping("rdma_listen(a)", "thread_join()\nrdma_listen(b)"), 0);
 }
 
+static void only_a_stopped_thread_takes_an_event_while_a_qp_is_destroyed(void **state MAYBE_UNUSED)
+{
+	assert_int_equal(overlapping("rdma_get_cm_event(ch)", "rdma_destroy_qp(b)"), 0);
+	assert_int_equal(overlapping("rdma_get_cm_event(ch) fail(preempt=1)", "rdma_destroy_qp(b)"),
+			 1);
+	assert_int_equal(overlapping("rdma_get_cm_event(ch) fail(preempt=1)", "rdma_destroy_id(b)"),
+			 0);
+	assert_int_equal(overlapping("rdma_listen(b) fail(preempt=1)", "rdma_destroy_qp(b)"), 0);
+}
+
+static void a_race_has_at_most_two_stops_and_on_a_stock_kernel_a_rival(void **state MAYBE_UNUSED)
+{
+	size_t raced = 0;
+
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		struct generator generator = generator_for(seed);
+		bool is_stock = seed % 2;
+		size_t stops = 0, rivals = 0;
+		auto_text text = { 0 };
+
+		generator.capabilities = is_stock ? 0 : UINT32_MAX;
+
+		auto_scenario scenario = scenario_generate(&generator);
+
+		if (!generate_race(&generator, &scenario))
+			continue;
+		raced++;
+		for (size_t i = 0; i < scenario.count; i++)
+			rivals += call_first_fault(&scenario.calls[i], FAULT_PREEMPT) >= 0 &&
+				  call_is_threaded(&scenario, i) &&
+				  overlap_end(&scenario, i) > i + 1;
+		assert_true(!is_stock || rivals == 1);
+		for (int again = 0; again < 3; again++)
+			generate_race(&generator, &scenario);
+		scenario_print(&scenario, &text);
+		for (const char *at = text.data; (at = strstr(at, "fail(preempt")); at++)
+			stops++;
+		assert_true(stops <= 2);
+
+		auto_scenario read = parsed(text.data);
+
+		assert_int_equal(scenario_requires(&read) & ~generator.capabilities, 0);
+	}
+	assert_true(raced > SEEDS / 2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -251,6 +298,8 @@ int main(void)
 		cmocka_unit_test(whatever_is_made_can_be_released),
 		cmocka_unit_test(damaged_text_is_refused_by_line_or_read_whole),
 		cmocka_unit_test(calls_race_only_where_the_manuals_allow),
+		cmocka_unit_test(only_a_stopped_thread_takes_an_event_while_a_qp_is_destroyed),
+		cmocka_unit_test(a_race_has_at_most_two_stops_and_on_a_stock_kernel_a_rival),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

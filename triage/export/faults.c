@@ -193,7 +193,7 @@ static void wrap_stop(struct fault_needs *needs, const struct transcript *transc
 			    call_is_threaded(transcript->scenario, call) ? "SECOND_THREAD" :
 									   "MAIN_THREAD",
 			    fault->target - count, fault->site);
-		needs->uses_probe = true;
+		needs->stops_kernel = true;
 	}
 	enclose(condition, opening.data);
 }
@@ -204,11 +204,10 @@ void faults_await_stop(const struct transcript *transcript, const struct transcr
 	int index = call_first_fault(&racer->call, FAULT_PREEMPT);
 
 	if (index >= 0)
-		text_printf(out, "\tawait_stop(%s);\n",
-			    library_point(transcript->report, racer->index,
-					  &racer->call.faults[index]) ?
-				    "&has_stopped" :
-				    "STOPPED(SECOND_THREAD)");
+		text_puts(out, library_point(transcript->report, racer->index,
+					     &racer->call.faults[index]) ?
+				       "\tawait_stop(&has_stopped);\n" :
+				       "\tawait_party(SECOND_THREAD);\n");
 }
 
 void faults_wrap(struct fault_needs *needs, const struct transcript *transcript,

@@ -15,7 +15,7 @@ struct fault_needs {
 	struct names functions, stopped_functions;
 	/* The program must be run for one allocation of the kernel after another. */
 	bool sweeps;
-	bool uses_probe, uses_relay, delays;
+	bool uses_probe, stops_kernel, uses_relay, delays;
 };
 
 /* Wraps @condition, which makes the call, in the faults that last as long as the call. */

@@ -106,6 +106,8 @@ static void describe_check(const struct check *check, const struct fault_needs *
 		text_printf(out, methods[check->method], check->gauge ? check->gauge->noun : "");
 		text_puts(out, " ");
 	}
+	if (needs->stops_kernel)
+		text_puts(out, "Only a kernel from 'rxefuzz kernel build' can force its order. ");
 	if (needs->uses_probe)
 		text_puts(out,
 			  "Its faults need the probe of a kernel from 'rxefuzz kernel build'. ");

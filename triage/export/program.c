@@ -109,6 +109,8 @@ static void write_attempts(struct program *program, struct text *out)
 	if (check->repeats)
 		text_printf(out, "\tint verdict = repeat(%d, %s, %s);\n\n", ATTEMPTS, attempt,
 			    subject);
+	else if (program->needs.stops_kernel && !check->gauge)
+		text_printf(out, "\tint verdict = race(%s, %s);\n\n", attempt, subject);
 	else
 		text_printf(out, "\tint verdict = %s(%s);\n\n", attempt, subject);
 	if (check->method == CHECK_UNLOAD) {

@@ -2,6 +2,7 @@
 
 #include "host/generate/mutate.h"
 #include "host/generate/race.h"
+#include "scenario/capability.h"
 #include "scenario/parse.h"
 #include "scenario/print.h"
 #include "triage/bugs/identify.h"
@@ -41,7 +42,8 @@ void chooser_open(struct chooser *chooser, struct campaign *campaign, unsigned i
 					     (uint64_t)settings->shard << 32 | number) },
 		.focus = setting_or_null(settings->focus),
 		.without = setting_or_null(settings->without),
-		.capabilities = capabilities,
+		.capabilities = settings->races ? capabilities :
+						  capabilities & ~(uint32_t)CAN_PREEMPT_KERNEL,
 		.no_faults = settings->no_faults,
 		.sites = settings->unguided ? NULL : chooser->sites,
 	};

@@ -1,4 +1,4 @@
-/* A forced order in the kernel, which needs the probe of "rxefuzz kernel build". */
+/* A forced order in the kernel, which only the probe of "rxefuzz kernel build" can give. */
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -11,10 +11,15 @@ enum party {
 	SECOND_THREAD
 };
 
+static int by_chance;
+
 static struct probe_party *party_of(enum party which)
 {
 	static struct probe_area *area;
+	static struct probe_party without_probe;
 
+	if (by_chance)
+		return &without_probe;
 	if (!area) {
 		int fd = open(PROBE_DEVICE, O_RDWR);
 
@@ -27,13 +32,20 @@ static struct probe_party *party_of(enum party which)
 	return &area->schedule.parties[which];
 }
 
-#define STOPPED(which) ((volatile int *)&party_of(which)->stop.fired)
+/* Without the probe, the party only gets a head start that differs from round to round. */
+static void await_party(enum party which)
+{
+	if (by_chance)
+		usleep(getpid() * 7919U % 2000 >> getpid() % 8);
+	else
+		await_stop((volatile int *)&party_of(which)->stop.fired);
+}
 
 static void arm_stop(enum party which, int nth, const char *function)
 {
 	struct probe_party *party = party_of(which);
 
-	if (which == WORKERS)
+	if (which == WORKERS && !by_chance)
 		await_background();
 	party->stop = (struct probe_fault){ .nth = nth, .tid = gettid() };
 	strcpy(party->site, function);
@@ -46,9 +58,9 @@ static int disarm_stop(enum party which, int ok)
 	int error = errno;
 
 	if (which == WORKERS)
-		await_stop(STOPPED(which));
+		await_party(which);
 	stop->armed = 0;
-	note_fault(stop->depth != 0);
+	note_fault(by_chance || stop->depth);
 	errno = error;
 	return ok;
 }
@@ -56,3 +68,18 @@ static int disarm_stop(enum party which, int ok)
 /* The party stands at its nth scheduling point, in that function or in "", while others can run. */
 #define STOP_IN_KERNEL(which, nth, function, ...) \
 	(arm_stop(which, nth, function), disarm_stop(which, !!(__VA_ARGS__)))
+
+/* Forces the order where the kernel can, and elsewhere leaves it to chance many times. */
+static int race(int (*attempt)(void (*)(void)), void (*run)(void))
+{
+	int verdict = 0, rounds = 0;
+
+	by_chance = access(PROBE_DEVICE, F_OK) != 0;
+	if (!by_chance)
+		return attempt(run);
+	for (; rounds < 500 && verdict != BUG; rounds++, quiet = 1)
+		verdict = attempt(run);
+	printf("this kernel cannot force the order: %d of %d rounds crashed or blocked\n",
+	       verdict == BUG, rounds);
+	return verdict;
+}
