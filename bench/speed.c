@@ -97,10 +97,11 @@ static double time_recovery(struct bench *bench)
 	return seconds_since(start);
 }
 
-int main(void)
+/* The argument, if any, is the kernel. */
+int main(int argc, char **argv)
 {
 	static struct bench bench;
-	struct guest_options options = { 0 };
+	struct guest_options options = { .kernel = argc > 1 ? argv[1] : NULL };
 	struct campaign *campaign;
 	micros checked = 0, bare = 0;
 	double back = 0;
