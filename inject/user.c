@@ -77,7 +77,8 @@ static void note_fired(struct injection *injection, struct fired_fault *fired, i
 {
 	describe_site(fired);
 	/* After one fault the call is unwinding, so a second one breaks its clean-up. */
-	if (fired->point.kind == FAULT_SYSCALL && injection->report->calls[injection->index].fired)
+	if (fired->point.kind == FAULT_SYSCALL &&
+	    call_met_failure(injection->call, &injection->report->calls[injection->index]))
 		injection->broke_clean_up = true;
 	/* libibverbs takes these as a reason never to use the ioctl again. */
 	if (error == ENOTTY || error == EPROTONOSUPPORT)

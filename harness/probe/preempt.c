@@ -104,12 +104,12 @@ static noinline void reach_point(const char *name, unsigned long caller)
 			reach_point(name, _RET_IP_);         \
 	} while (0)
 
-#define HOOK(type, name, parameters, ...) \
-	type rxefuzz_##name parameters;   \
-	EXPORT_SYMBOL(rxefuzz_##name);    \
-	type rxefuzz_##name parameters    \
-	{                                 \
-		__VA_ARGS__;              \
+#define HOOK(type, name, parameters, ...)  \
+	type rxefuzz_##name parameters;    \
+	EXPORT_SYMBOL_GPL(rxefuzz_##name); \
+	type rxefuzz_##name parameters     \
+	{                                  \
+		__VA_ARGS__;               \
 	}
 
 /* clang-format off */

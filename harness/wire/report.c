@@ -24,6 +24,14 @@ void report_add_fired(struct report *report, const struct fired_fault *fired)
 	result->fired |= (uint8_t)BIT(fired->fault);
 }
 
+bool call_met_failure(const struct call *call, const struct call_result *result)
+{
+	for (unsigned int i = 0; i < call->fault_count; i++)
+		if ((result->fired & BIT(i)) && !fault_types[call->faults[i].kind].stops)
+			return true;
+	return false;
+}
+
 void report_add_leak(struct report *report, const struct leak *leak)
 {
 	size_t at = report->head.leak_count;

@@ -180,6 +180,8 @@ void report_reset(struct report *report, size_t call_count);
 void report_add_point(struct report *report, const struct fault_point *point);
 /* Marks the fault as fired. Only its first firing is described. */
 void report_add_fired(struct report *report, const struct fired_fault *fired);
+/* Whether one of the call's faults has made something fail, and not merely stopped a task. */
+bool call_met_failure(const struct call *call, const struct call_result *result);
 /* When the report is full, a leak takes the place of something that is excused. */
 void report_add_leak(struct report *report, const struct leak *leak);
 /* Copies what a guest wrote, leaving out whatever could not be true of @scenario. */

@@ -35,6 +35,20 @@ test_a_stopped_thread_goes_on_when_the_other_waits_for_it() {
 	json 'all(.calls[]; .result == "ok")'
 }
 
+test_a_stop_in_a_release_excuses_nothing() {
+	cat >leak.rxe <<-EOF
+		ch = rdma_create_event_channel()
+		id = rdma_create_id(ch)
+		rdma_bind_addr(id)
+		ctx = rdma_id_context(id)
+		cq = ibv_create_cq(ctx)
+		rdma_create_qp(id, recv_cq=cq)
+		rdma_destroy_qp(id) fail(preempt=1)
+	EOF
+	rxefuzz 1 repro --json leak.rxe
+	json '.findings[0].title == "cq from rdma_create_qp is never freed"'
+}
+
 test_an_order_that_cannot_be_forced_is_untested() {
 	echo 'rdma_create_event_channel() fail(preempt_work=1)' >worker.rxe
 	rxefuzz 125 repro --json worker.rxe

@@ -52,7 +52,8 @@ static bool is_unasked(const struct leak_case *run, const struct leak *leak)
 
 static bool born_in_fault(const struct leak_case *run, const struct leak *leak)
 {
-	return leak->born != NO_CALL && !leak->in_release && run->report->calls[leak->born].fired;
+	return leak->born != NO_CALL && !leak->in_release &&
+	       call_met_failure(&run->scenario->calls[leak->born], &run->report->calls[leak->born]);
 }
 
 static bool depends(const struct leak_case *run, const struct leak *user, const struct leak *used)

@@ -312,7 +312,7 @@ static bool fault_broke_release(const struct attempt *attempt)
 	const struct call *call = attempt->step.call;
 
 	for (unsigned int i = 0; i < call->fault_count; i++)
-		if ((attempt->result->fired & BIT(i)) &&
+		if ((attempt->result->fired & BIT(i)) && !fault_types[call->faults[i].kind].stops &&
 		    (call->faults[i].kind == FAULT_SYSCALL || !attempt->result->error ||
 		     (call_op(call)->flags & OP_ALWAYS_RELEASES)))
 			return true;
