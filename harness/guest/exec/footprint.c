@@ -58,8 +58,10 @@ static enum likelihood likelihood_of(const struct search *search, const struct l
 	if (op_calls_librdmacm(op) && remains)
 		return LIKELY_KEPT_BY_LIBRDMACM;
 	if (op_calls_librdmacm(op))
-		return execution->report->calls[entry->born].fired ? LIKELY_LIBRDMACM_IN_FAULT :
-								     LIKELY_LIBRDMACM;
+		return call_met_failure(&execution->scenario.calls[entry->born],
+					&execution->report->calls[entry->born]) ?
+			       LIKELY_LIBRDMACM_IN_FAULT :
+			       LIKELY_LIBRDMACM;
 	/* Another call's entry can be librdmacm's only if one of its threads was at work then. */
 	if (object->forgotten || (search->is_partial && !entry->is_guess && !entry->in_background))
 		return LIKELY_NOT;
