@@ -11,8 +11,11 @@ test_a_sweep_finds_the_order_that_crashes_librdmacm() {
 	rxefuzz 1 sweep --json --faults preempt race.rxe
 	json 'any(.points[]; .kind == "preempt" and .once.finding) and any(.points[]; .once.finding | not)'
 	json '.findings[0] | .kind == "crash" and .blame == "library" and (.order | map(.column)) == [0, 0, 1, 0]'
+	json '.findings[0].order | .[1].text == "stops before write in rdma_init_qp_attr" and .[2].line == 19'
+	# The stored scenario has no comments, so its lines have other numbers.
 	rxefuzz 0 report -o page.html
-	contains page.html 'stops before write in rdma_init_qp_attr'
+	contains page.html 'order   rdma_get_cm_event (line 16)'
+	contains page.html 'rdma_destroy_qp (line 17)'
 }
 
 test_a_forced_order_replays_every_time_and_so_does_its_c() {

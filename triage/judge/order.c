@@ -103,7 +103,8 @@ static bool add_call(struct order *order, const struct scenario *scenario,
 	if (!stops && !order->stopped_count)
 		return !is_last;
 	order->on_the_left = order->on_the_left ?: (enum party)__builtin_ctz(stops);
-	add_step(order, thread, "%s (line %u)", call_op(call)->name, call->line);
+	json_object_set_new(add_step(order, thread, "%s", call_op(call)->name), "line",
+			    json_integer(call->line));
 	find_stops(scenario, report, index, order);
 	if (stops & BIT(MAIN_THREAD)) {
 		if (!result->overtakes)
@@ -144,8 +145,11 @@ void order_describe(const json_t *order, struct text *out)
 	json_array_foreach(order, i, step) {
 		int indent = json_number(step, "column") ? COLUMN_WIDTH : 0;
 
-		text_printf(out, "  %-8s%*s%s\n", i ? "" : "order", indent, "",
+		text_printf(out, "  %-8s%*s%s", i ? "" : "order", indent, "",
 			    json_text(step, "text"));
+		if (json_number(step, "line"))
+			text_printf(out, " (line %d)", json_number(step, "line"));
+		text_puts(out, "\n");
 		if (*json_text(step, "source"))
 			text_printf(out, "%*s  at %s\n", indent + 10, "",
 				    json_text(step, "source"));
