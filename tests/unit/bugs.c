@@ -5,6 +5,7 @@
 
 #include "host/generate/budget.h"
 #include "scenario/parse.h"
+#include "scenario/print.h"
 #include "triage/bugs/cause.h"
 #include "triage/pipeline/pipeline.h"
 #include "triage/report/data.h"
@@ -172,6 +173,83 @@ static void a_report_that_does_not_come_back_is_kept_without_a_scenario(void **s
 	assert_null(strstr(text, "rxefuzz repro"));
 }
 
+/* The second of three allocations in "grow" leaks. Any numbered fault meets another bug. */
+static int run_moved_fault(struct runner *runner MAYBE_UNUSED, const struct scenario *scenario,
+			   unsigned int flags MAYBE_UNUSED, struct verdict *verdict,
+			   struct error *error MAYBE_UNUSED)
+{
+	const struct call *last = &scenario->calls[scenario->count - 1];
+	const struct fault *fault = last->faults;
+
+	verdict_reset(verdict, scenario);
+	verdict->report->head.ending = ENDING_DONE;
+	if (!last->fault_count ||
+	    (*fault->site && (!streq(fault->site, "grow") || fault->target > 3)))
+		return 0;
+	verdict->report->head.fired_count = 1;
+	verdict->report->fired[0] =
+		(struct fired_fault){ .point = { .call = (uint16_t)(scenario->count - 1),
+						 .nth = 1 } };
+	if (!*fault->site)
+		findings_add(&verdict->findings, "leak", "kernel", "other", "another leak");
+	else if (fault->target == 2)
+		findings_add(&verdict->findings, "leak", "kernel", "own", "a leak");
+	return 0;
+}
+
+/* Returns the scenario that was stored for a leak seen with a fault in @site, if it was confirmed.
+ */
+static char *triage_moved_fault(const char *work, const char *site)
+{
+	struct runner runner = { run_moved_fault };
+	struct rdma_stack stack = { .runner = &runner };
+	struct known known = { .bug_count = 0 };
+	struct pipeline pipeline = {
+		.stack = &stack, .work = work, .known = &known, .store = store
+	};
+	struct backlog backlog = { .catalog = { work, &known } };
+	auto_scenario input = parsed(OPEN "ibv_alloc_pd(ctx) fail(kalloc=50)\n"), stored = { 0 };
+	auto_findings sightings = { 0 };
+	struct finding *sighting = findings_add(&sightings, "leak", "kernel", "own", "a leak");
+	struct text text = { 0 };
+	struct error error;
+
+	json_object_set_new(sighting->facts, "faults",
+			    json_pack("[{s:i, s:s, s:s}]", "line", 2, "fault", "fail(kalloc=50)",
+				      "site", site));
+	finding_set_next_step(sighting, TRIAGE_CONFIRM);
+	assert_int_equal(
+		catalog_add(&backlog.catalog, SHELF_UNCONFIRMED, sighting, &input, "", &error), 0);
+
+	auto_backlog_item item = backlog_next(&backlog, NULL);
+	auto_free char *dir = store_path(work, SHELF_FINDINGS, sighting->id);
+	auto_free char *path = path_join(dir, FINDING_SCENARIO);
+
+	assert_int_equal(pipeline_step(&pipeline, &item, &error), 0);
+	names_free(&backlog.passed);
+	if (!scenario_load(path, &stored, &error))
+		scenario_print(&stored, &text);
+	return text.data;
+}
+
+static void a_candidate_whose_fault_has_moved_is_confirmed_by_its_site(void **state)
+{
+	auto_free char *text = triage_moved_fault(*state, "kmalloc in grow");
+
+	assert_non_null(text);
+	assert_non_null(strstr(text, "fail(kalloc=2, in=grow)"));
+	assert_int_equal(store_count(*state, SHELF_FINDINGS), 2);
+	assert_int_equal(store_count(*state, SHELF_UNCONFIRMED), 0);
+}
+
+static void a_candidate_that_its_site_does_not_give_stays_unconfirmed(void **state)
+{
+	auto_free char *text = triage_moved_fault(*state, "kmalloc in shrink");
+
+	assert_null(text);
+	assert_int_equal(store_count(*state, SHELF_UNCONFIRMED), 1);
+}
+
 /* Every input has the trigger, and the bug costs a hundred times what a clean run does. */
 static void a_known_bug_gets_under_five_percent_and_loses_only_its_trigger(void **state)
 {
@@ -209,6 +287,8 @@ int main(void)
 		cmocka_unit_test(a_key_survives_inlining),
 		IN_WORK(a_late_report_gets_its_real_input_from_the_earlier_ones),
 		IN_WORK(a_report_that_does_not_come_back_is_kept_without_a_scenario),
+		IN_WORK(a_candidate_whose_fault_has_moved_is_confirmed_by_its_site),
+		IN_WORK(a_candidate_that_its_site_does_not_give_stays_unconfirmed),
 		IN_WORK(a_known_bug_gets_under_five_percent_and_loses_only_its_trigger),
 	};
 

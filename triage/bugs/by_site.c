@@ -1,16 +1,16 @@
 #include "triage/bugs/by_site.h"
 
+#include "scenario/print.h"
 #include "wire/stack_text.h"
 
 /* A function that allocates more often than this in one call keeps its faults' numbers. */
 #define MOST_TRIES 24U
 
 /* 0 if the fault did not fire. */
-static uint32_t point_hit(const struct report *report, const struct fired_fault *like)
+static uint32_t point_hit(const struct report *report, size_t call, size_t fault)
 {
 	for (size_t i = 0; i < report->head.fired_count; i++)
-		if (report->fired[i].point.call == like->point.call &&
-		    report->fired[i].fault == like->fault)
+		if ((size_t)report->fired[i].point.call == call && report->fired[i].fault == fault)
 			return report->fired[i].point.nth;
 	return 0;
 }
@@ -31,7 +31,7 @@ static int name_site(struct runner *runner, struct scenario *scenario,
 	     fault->target++) {
 		err = runner->run(runner, scenario, RUN_QUICK, &verdict, error);
 
-		uint32_t hit = point_hit(verdict.report, fired);
+		uint32_t hit = point_hit(verdict.report, (size_t)fired->point.call, fired->fault);
 
 		if (err || !hit)
 			break;
@@ -50,6 +50,66 @@ int scenario_name_sites(struct runner *runner, struct scenario *scenario,
 	for (size_t i = 0; !err && i < report->head.fired_count; i++)
 		err = name_site(runner, scenario, &report->fired[i], id, error);
 	return err;
+}
+
+/* The function in which @finding saw that fault fire; NULL if it did not, or has no name for it. */
+static const char *site_seen(const struct finding *finding, const struct call *call,
+			     const struct fault *fault)
+{
+	auto_text text = { 0 };
+	json_t *entry;
+	size_t i;
+
+	fault_print(fault, &text);
+	json_array_foreach(json_object_get(finding->facts, "faults"), i, entry) {
+		const char *printed, *site;
+		int line;
+
+		if (json_unpack(entry, "{s:i, s:s, s:s}", "line", &line, "fault", &printed, "site",
+				&site) ||
+		    line != (int)call->line || !streq(printed, text.data))
+			continue;
+		site = strstr(site, " in ");
+		return site ? site + strlen(" in ") : NULL;
+	}
+	return NULL;
+}
+
+/* Returns 1, and leaves the fault there, if some point of its site gives the finding. */
+static int search_site(struct runner *runner, struct scenario *scenario, size_t call, size_t index,
+		       const struct finding *finding, struct error *error)
+{
+	struct fault *fault = &scenario->calls[call].faults[index];
+	const struct fault numbered = *fault;
+	const char *site = site_seen(finding, &scenario->calls[call], fault);
+	auto_verdict verdict = { 0 };
+	int err = 0;
+
+	if (!site || *fault->site || fault_types[fault->kind].targets ||
+	    !fault_set_site(fault, site))
+		return 0;
+	for (fault->target = 1; fault->target <= MIN(numbered.target, MOST_TRIES);
+	     fault->target++) {
+		err = runner->run(runner, scenario, RUN_QUICK, &verdict, error);
+		if (!err && findings_find(&verdict.findings, finding->id))
+			return 1;
+		/* A guest that dies of another bug cannot tell that the fault fired. */
+		if (err || (!point_hit(verdict.report, call, index) && !verdict.findings.count))
+			break;
+	}
+	*fault = numbered;
+	return err;
+}
+
+int scenario_search_sites(struct runner *runner, struct scenario *scenario,
+			  const struct finding *finding, struct error *error)
+{
+	int found = 0;
+
+	for (size_t call = 0; call < scenario->count; call++)
+		for (size_t i = 0; !found && i < scenario->calls[call].fault_count; i++)
+			found = search_site(runner, scenario, call, i, finding, error);
+	return found;
 }
 
 void scenario_name_stops(struct scenario *scenario, const struct report *report)

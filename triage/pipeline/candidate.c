@@ -5,6 +5,7 @@
 #include "scenario/join.h"
 #include "scenario/parse.h"
 #include "scenario/print.h"
+#include "triage/bugs/by_site.h"
 #include "triage/bugs/identify.h"
 #include "triage/judge/confirm.h"
 #include "triage/store/earlier.h"
@@ -21,6 +22,11 @@ struct candidate {
 static struct finding *seen_again(const struct candidate *candidate)
 {
 	return findings_find(&candidate->verdict.findings, candidate->item->finding->id);
+}
+
+static bool is_confirmed(const struct candidate *candidate)
+{
+	return seen_again(candidate) && finding_is_confirmed(seen_again(candidate));
 }
 
 /* Takes @other for the candidate's scenario if that gives the finding. */
@@ -181,7 +187,7 @@ static int accept(const struct candidate *candidate, struct finding *finding)
 	return err;
 }
 
-static int conclude(struct candidate *candidate)
+static int accept_confirmed(struct candidate *candidate)
 {
 	const struct findings *findings = &candidate->verdict.findings;
 	int err = bugs_identify(candidate->pipeline->known, candidate->pipeline->stack,
@@ -190,8 +196,25 @@ static int conclude(struct candidate *candidate)
 	for (size_t i = 0; !err && i < findings->count; i++)
 		if (finding_is_confirmed(&findings->at[i]))
 			err = accept(candidate, &findings->at[i]);
-	if (err || !dir_exists(candidate->item->dir) ||
-	    (seen_again(candidate) && finding_is_confirmed(seen_again(candidate))))
+	return err;
+}
+
+/* A new guest may allocate more or less than one that has been fuzzing, which moves the faults. */
+static int try_by_site(struct candidate *candidate)
+{
+	auto_scenario moved = scenario_copy(candidate->scenario);
+	int found = scenario_search_sites(candidate->pipeline->stack->runner, &moved,
+					  candidate->item->finding, candidate->error);
+
+	/* Where the fault landed instead, it may have met another bug. */
+	return found <= 0 ? found : accept_confirmed(candidate) ?: try_instead(candidate, &moved);
+}
+
+static int conclude(struct candidate *candidate)
+{
+	int err = accept_confirmed(candidate);
+
+	if (err || !dir_exists(candidate->item->dir) || is_confirmed(candidate))
 		return err;
 	return streq(candidate->item->finding->kind, "kernel") ? keep_unreplayed(candidate) :
 								 keep_unconfirmed(candidate);
@@ -207,6 +230,8 @@ int candidate_try(struct pipeline *pipeline, const struct backlog_item *item,
 		return err ?: keep_accepted(&candidate);
 	err = confirm(pipeline->stack->runner, scenario, item->finding->id, &candidate.verdict,
 		      error);
+	if (!err && !is_confirmed(&candidate))
+		err = try_by_site(&candidate);
 	/* Only the kernel keeps state from one input to the next. */
 	if (!err && streq(item->finding->blame, "kernel") &&
 	    !verdict_blames_kernel(&candidate.verdict))
