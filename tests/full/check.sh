@@ -24,6 +24,7 @@ test_a_right_fix_is_clean_with_its_lines_reached() {
 		--fixes "$CRASH" --time 30s
 	json '.changed_lines | length == 1 and all(.[]; .state == "reached")'
 	json ".fixes[0].result == \"fixed\" and any(.findings[]; .change == \"fixed\" and .title == \"$TITLE\")"
+	[ "$(grep -c "^rxefuzz: fixed .*$TITLE" err)" = 1 ] || fail "the fix is not announced once"
 	rxefuzz 0 report --work rxefuzz-work/check -o page.html
 	contains page.html 'class="reached"><td>231<td>reached<td>+'
 	contains page.html 'Source of the functions that were entered'

@@ -1,5 +1,6 @@
 #include "host/check/pair.h"
 
+#include "base/file.h"
 #include "host/runner/provenance.h"
 #include "triage/store/store.h"
 
@@ -36,9 +37,11 @@ void comparison_record(const struct comparison *comparison, const char *change)
 int pair_store_fixed(struct pair *pair, const struct comparison *comparison, struct error *error)
 {
 	const struct catalog catalog = { pair->campaign->settings.work, &pair->known };
+	auto_free char *dir = catalog_place(&catalog, SHELF_FIXED, comparison->finding, NULL);
 
 	comparison_record(comparison, CHANGE_FIXED);
-	notice(CHANGE_FIXED " %s  %s", comparison->finding->id, comparison->finding->title);
+	if (!dir_exists(dir))
+		notice(CHANGE_FIXED " %s  %s", comparison->finding->id, comparison->finding->title);
 	return provenance_store_finding(&pair->base.guest, &catalog, SHELF_FIXED,
 					comparison->finding, comparison->scenario,
 					text_str(&comparison->own_runs.log), error);
