@@ -11,11 +11,8 @@ union ibv_gid gid_of(const char *address)
 
 struct ibv_ah_attr path_to(const char *address)
 {
-	return (struct ibv_ah_attr){
-		.grh = { .dgid = gid_of(address),
-			 .sgid_index = strchr(address, ':') ? 2 : 1,
-			 .hop_limit = 64 },
-		.is_global = 1,
-		.port_num = 1,
-	};
+	struct ibv_global_route grh = { .dgid = gid_of(address), .hop_limit = 64 };
+
+	grh.sgid_index = strchr(address, ':') ? 2 : 1;
+	return (struct ibv_ah_attr){ .grh = grh, .is_global = 1, .port_num = 1 };
 }
