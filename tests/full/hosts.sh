@@ -7,6 +7,8 @@
 ROOTS=${RXEFUZZ_ROOTS:-$BUILD/roots}
 DEADLINE=3600
 RUN=$$-$EPOCHSECONDS
+# A package's scripts must not reach the host's mounts or processes.
+ISOLATED=(unshare --mount --pid --kill-child --mount-proc)
 
 # make_root SUITE: a minimal system, with the working tree's files in /rxefuzz.
 make_root() {
@@ -17,7 +19,7 @@ make_root() {
 		mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
 		[ -n "$mirror" ] || fail "this machine's apt sources name no Debian mirror"
 		mkdir -p "$root"
-		expect_exit 0 unshare --mount debootstrap --variant=minbase "$1" "$root" "$mirror"
+		expect_exit 0 "${ISOLATED[@]}" debootstrap --variant=minbase "$1" "$root" "$mirror"
 	fi
 	printf '#!/bin/sh\nexit 101\n' >"$root/usr/sbin/policy-rc.d"
 	chmod +x "$root/usr/sbin/policy-rc.d"
@@ -27,10 +29,10 @@ make_root() {
 	git -C "$ROOT" ls-files -z | tar -C "$ROOT" --null -T - -c | tar -C "$root/rxefuzz" -x
 }
 
-# inside CODE SUITE COMMAND...: runs it in /rxefuzz. The mounts are private, and there is no /dev/kvm.
+# inside CODE SUITE COMMAND...: runs it in /rxefuzz. There is no /dev/kvm.
 inside() {
 	# shellcheck disable=SC2016
-	expect_exit "$1" unshare --mount bash -ec '
+	expect_exit "$1" "${ISOLATED[@]}" bash -ec '
 		mount --bind "$0" "$0" && cd "$0"
 		mount -t proc proc proc
 		mount -t tmpfs dev dev
@@ -41,7 +43,8 @@ inside() {
 		ln -s pts/ptmx /proc/self/fd dev/
 		ln -s fd/0 dev/stdin; ln -s fd/1 dev/stdout; ln -s fd/2 dev/stderr
 		mkdir -p old && pivot_root . old && cd / && umount -l old
-		exec env -i -C /rxefuzz HOME=/root PATH=/usr/sbin:/usr/bin "$@"' "$ROOTS/$2" "${@:3}"
+		# This shell stays, to reap orphans as process 1.
+		env -i -C /rxefuzz HOME=/root PATH=/usr/sbin:/usr/bin "$@" || exit' "$ROOTS/$2" "${@:3}"
 }
 
 # set_up SUITE: the first test of a run that needs the root makes it, and builds in it.
