@@ -280,7 +280,8 @@ static int run(int argc, char **argv)
 				    &job.minimizer.verdict, &error);
 	if (!err && job.names_sites)
 		err = scenario_name_sites(&machine.runner, &job.minimizer.best,
-					  job.minimizer.verdict.report, job.minimizer.id, &error);
+					  job.minimizer.verdict.report, job.minimizer.id, NULL,
+					  &error);
 	mask_signals(SIG_BLOCK);
 	if ((job.is_stream || job.names_sites) && job.minimizer.revision)
 		scenario_save(&job.minimizer.best, job.output, &job.failure);

@@ -17,7 +17,8 @@ static uint32_t point_hit(const struct report *report, size_t call, size_t fault
 
 /* Only a run tells which of its site's points the fault had hit. */
 static int name_site(struct runner *runner, struct scenario *scenario,
-		     const struct fired_fault *fired, const char *id, struct error *error)
+		     const struct fired_fault *fired, const char *id, struct verdict *tally,
+		     struct error *error)
 {
 	struct fault *fault = &scenario->calls[fired->point.call].faults[fired->fault];
 	const struct fault numbered = *fault;
@@ -35,20 +36,24 @@ static int name_site(struct runner *runner, struct scenario *scenario,
 
 		if (err || !hit)
 			break;
-		if (hit == numbered.target || findings_find(&verdict.findings, id))
-			return 0;
+		if (hit != numbered.target && !findings_find(&verdict.findings, id))
+			continue;
+		if (tally)
+			verdict_add_run(tally, &verdict);
+		return 0;
 	}
 	*fault = numbered;
 	return err;
 }
 
 int scenario_name_sites(struct runner *runner, struct scenario *scenario,
-			const struct report *report, const char *id, struct error *error)
+			const struct report *report, const char *id, struct verdict *tally,
+			struct error *error)
 {
 	int err = 0;
 
 	for (size_t i = 0; !err && i < report->head.fired_count; i++)
-		err = name_site(runner, scenario, &report->fired[i], id, error);
+		err = name_site(runner, scenario, &report->fired[i], id, tally, error);
 	return err;
 }
 

@@ -6,10 +6,12 @@
 
 /*
  * @report is of a run of @scenario that gave the finding @id. A fault keeps its number if that run
- * did not tell its site. Fails only if nothing could be run.
+ * did not tell its site. Each run with a fault at its right point is added to @tally, which may be
+ * NULL. Fails only if nothing could be run.
  */
 int scenario_name_sites(struct runner *runner, struct scenario *scenario,
-			const struct report *report, const char *id, struct error *error);
+			const struct report *report, const char *id, struct verdict *tally,
+			struct error *error);
 /*
  * For a @finding that @scenario once gave, but whose numbered fault now lands elsewhere. Tries each
  * fault at the points of the site where it had fired. Returns 1, with the fault moved there, if

@@ -44,7 +44,9 @@ static int run_other_side(struct comparison *comparison, const struct scenario *
 			  struct error *error)
 {
 	const struct finding *finding = comparison->finding;
-	unsigned int flags = comparison->other_runs.runs > 1 ? RUN_WARM : 0;
+	const struct verdict *so_far = &comparison->other_runs;
+	/* A warm process hands any finding over to a fresh one, so it only speeds up clean runs. */
+	unsigned int flags = so_far->runs > 1 && !so_far->findings.count ? RUN_WARM : 0;
 
 	/* A listed bug is expected to be there. A hang gets the deadline that it was found with. */
 	if (*finding->listed_as || streq(finding->kind, "hang"))
@@ -58,19 +60,29 @@ static int run_other_side(struct comparison *comparison, const struct scenario *
 	return err;
 }
 
-/* Only the first hit waits in full for the kernel to settle. */
+static bool is_measured(const struct finding *seen)
+{
+	return seen && (seen->hits >= ENOUGH_HITS || (seen->hits == 2 && seen->runs == 2));
+}
+
+/*
+ * Only the first hit waits in full for the kernel to settle. The faults are then named by their
+ * sites, so that the rate is that of the scenario which the other side gets.
+ */
 static int measure_rate(struct comparison *comparison, struct error *error)
 {
 	struct verdict *all = &comparison->own_runs;
+	const char *id = comparison->finding->id;
 	const struct finding *seen = NULL;
 	int err = 0;
 
-	for (unsigned int runs = 0; !err && runs < MOST_OWN_RUNS; runs++) {
-		if (seen && (seen->hits == ENOUGH_HITS || (seen->hits == 2 && runs == 2)))
-			break;
+	for (unsigned int runs = 0; !err && runs < MOST_OWN_RUNS && !is_measured(seen); runs++) {
 		err = runner_add_run(comparison->own, comparison->scenario,
 				     seen ? RUN_QUICK : RUN_NEW_GUEST, all, error);
-		seen = findings_find(&all->findings, comparison->finding->id);
+		if (!err && !seen && findings_find(&all->findings, id))
+			err = scenario_name_sites(comparison->own, comparison->scenario,
+						  all->report, id, all, error);
+		seen = findings_find(&all->findings, id);
 	}
 	if (seen) {
 		comparison->finding->hits = seen->hits;
@@ -142,10 +154,7 @@ int compare_sides(struct comparison *comparison, struct error *error)
 
 	if (err || needed > MOST_OTHER_RUNS)
 		return err ?: search_other_side(comparison, MOST_OWN_RUNS, error);
-	err = scenario_name_sites(comparison->own, comparison->scenario, own->report, seen->id,
-				  error);
-	err = err ?: search_other_side(comparison, needed, error);
-	err = err ?: vary_numbers(comparison, error);
+	err = search_other_side(comparison, needed, error) ?: vary_numbers(comparison, error);
 	/* A fault that does not fire there has no site there, and so its bug is not there either.
 	 */
 	if (comparison->result != ON_BOTH_SIDES)

@@ -73,34 +73,37 @@ static void count_hits(struct verdict *all, const struct verdict *more)
 		text_puts(&all->log, text_str(&more->log));
 }
 
+void verdict_add_run(struct verdict *all, struct verdict *latest)
+{
+	bool was_made = !was_refused(latest);
+	bool proves_nothing = *latest->untested && !latest->findings.count;
+	unsigned int runs = all->runs + was_made;
+	unsigned int untested_runs = all->untested_runs + (was_made && proves_nothing);
+	bool is_untested = 2 * untested_runs >= runs;
+
+	if (all->findings.count) {
+		count_hits(all, latest);
+	} else if (latest->findings.count || proves_nothing == is_untested) {
+		struct verdict former = *all;
+
+		*all = *latest;
+		*latest = former;
+	}
+	all->runs = runs;
+	all->untested_runs = untested_runs;
+	for (size_t i = 0; i < all->findings.count; i++)
+		all->findings.at[i].runs = runs;
+}
+
 int runner_add_run(struct runner *runner, const struct scenario *scenario, unsigned int flags,
 		   struct verdict *all, struct error *error)
 {
 	auto_verdict latest = { 0 };
 	int err = runner->run(runner, scenario, flags, &latest, error);
 
-	if (err)
-		return err;
-
-	bool was_made = !was_refused(&latest);
-	bool proves_nothing = *latest.untested && !latest.findings.count;
-	unsigned int runs = all->runs + was_made;
-	unsigned int untested_runs = all->untested_runs + (was_made && proves_nothing);
-	bool is_untested = 2 * untested_runs >= runs;
-
-	if (all->findings.count) {
-		count_hits(all, &latest);
-	} else if (latest.findings.count || proves_nothing == is_untested) {
-		struct verdict former = *all;
-
-		*all = latest;
-		latest = former;
-	}
-	all->runs = runs;
-	all->untested_runs = untested_runs;
-	for (size_t i = 0; i < all->findings.count; i++)
-		all->findings.at[i].runs = runs;
-	return 0;
+	if (!err)
+		verdict_add_run(all, &latest);
+	return err;
 }
 
 int runner_repeat(struct runner *runner, const struct scenario *scenario, unsigned int flags,

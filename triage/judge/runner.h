@@ -21,7 +21,7 @@ struct verdict {
 	bool was_suspect;
 	/* Why the run proves nothing, if it has no findings; else empty. */
 	char untested[256];
-	/* Counted by runner_add_run(): the runs that were made, and those that proved nothing. */
+	/* Counted by verdict_add_run(): the runs that were made, and those that proved nothing. */
 	unsigned int runs, untested_runs;
 };
 
@@ -54,7 +54,10 @@ json_t *result_calls_json(const struct scenario *scenario, const struct report *
  * Adds one run to @all, which starts as { 0 }. It keeps the report of the first run with a
  * finding, and gets the findings of all runs, each with its hits. Without any, it is untested
  * unless most runs proved something. A scenario that the guest cannot run adds no run.
+ * Afterwards @latest is only good for being freed.
  */
+void verdict_add_run(struct verdict *all, struct verdict *latest);
+/* Makes one run, and adds it in that way. */
 int runner_add_run(struct runner *runner, const struct scenario *scenario, unsigned int flags,
 		   struct verdict *all, struct error *error);
 /* Adds up @runs runs in that way, from nothing. RUN_NEW_GUEST holds for the first. */

@@ -310,6 +310,7 @@ int comparer_run(struct campaign *campaign, int workers, struct error *error)
 					       .store = store,
 					       .ask = ask };
 	err = err ?: machine_start(&comparer.pair.base, error);
+	err = err ?: machine_start(&comparer.pair.patched, error);
 	err = err ?: work_off(&comparer, workers, error);
 	/* A change can break a connection without giving any finding. */
 	if (!err && !comparer.introduced.count)
