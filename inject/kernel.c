@@ -112,7 +112,7 @@ static bool only_waits(const struct op *op)
 {
 	for (const struct arg *arg = op->args; arg->name; arg++)
 		if (arg->is_wait)
-			return true;
+			return !op_starts_kernel_user(op);
 	return false;
 }
 
