@@ -10,10 +10,10 @@ static void add_pending(struct corpus *corpus, const char *dir, const char *name
 	*APPEND(corpus->pending.at, corpus->pending.count) = path_join(dir, name);
 }
 
-void corpus_list_seeds(struct names *paths)
+void corpus_list_seeds(const char *folder, struct names *paths)
 {
 	struct error error;
-	auto_free char *dir = path_own_program("corpus", &error);
+	auto_free char *dir = path_own_program(folder, &error);
 	auto_names names = { 0 };
 
 	if (!dir) {
@@ -31,7 +31,7 @@ void corpus_open(struct corpus *corpus, const char *work, bool with_seeds)
 	*corpus = (struct corpus){ .dir = xasprintf("%s/" CORPUS_DIR, work) };
 	corpus_rescan(corpus);
 	if (with_seeds)
-		corpus_list_seeds(&corpus->pending);
+		corpus_list_seeds(SEEDS, &corpus->pending);
 }
 
 void corpus_queue(struct corpus *corpus, const char *work, const char *name)

@@ -18,8 +18,13 @@ struct corpus {
 	struct names own;
 };
 
-/* Adds the paths of the seeds. */
-void corpus_list_seeds(struct names *paths);
+/* The seeds that run on every stack, and those that need a built kernel or a newer rdma-core. */
+#define SEEDS "corpus"
+#define SEEDS_OF_BUILT_KERNELS SEEDS "/built-kernel"
+#define SEEDS_OF_NEWER_STACKS SEEDS "/newer"
+
+/* Adds the paths of the seeds in one of those folders. */
+void corpus_list_seeds(const char *folder, struct names *paths);
 void corpus_open(struct corpus *corpus, const char *work, bool with_seeds);
 /* Queues the inputs in the folder @name of @work, to run after those that are pending. */
 void corpus_queue(struct corpus *corpus, const char *work, const char *name);

@@ -103,7 +103,7 @@ int seeds_check(struct campaign *campaign, struct machine *machine, struct error
 	/* The seeds' promises are about a guest's rxe devices. */
 	if (!settings->empty_corpus && !settings->by_hand && !settings->guest.siw &&
 	    !settings->guest.native)
-		corpus_list_seeds(&paths);
+		corpus_list_seeds(SEEDS, &paths);
 	for (size_t i = 0; !err && !*campaign->bad_seed.text && i < paths.count; i++)
 		err = check_seed(campaign, machine, paths.at[i], error);
 	if (*campaign->bad_seed.text)

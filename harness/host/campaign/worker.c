@@ -170,6 +170,7 @@ uint64_t worker_run(struct worker *worker, const uint8_t *data, size_t length, u
 	struct campaign *campaign = worker->campaign;
 	uint64_t most = campaign->settings.iterations;
 	auto_scenario scenario = { 0 };
+	bool needs_guest = !guest_is_running(&worker->machine.guest);
 	micros start = clock_now();
 	struct error error;
 
@@ -186,6 +187,8 @@ uint64_t worker_run(struct worker *worker, const uint8_t *data, size_t length, u
 
 	micros armed = clock_now();
 
+	if (needs_guest)
+		worker->chooser.restart_cost = armed - start;
 	if (worker->met_known) {
 		campaign->stats.on_known_bugs += armed - start;
 		worker->chooser.budget.spent_on_bugs += armed - start;

@@ -194,7 +194,9 @@ bool chooser_note_cost(struct chooser *chooser, const struct scenario *scenario,
 				     cost, clock_now());
 	chooser->spent += cost;
 	if (chooser->steering)
-		steering_charge(chooser->steering, cost);
+		steering_charge(
+			chooser->steering,
+			cost + (verdict_blames_kernel(verdict) ? chooser->restart_cost : 0));
 	if (chooser->walking) {
 		walks_charge(chooser->walks, cost);
 		chooser->spent_on_walks += cost;

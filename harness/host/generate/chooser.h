@@ -25,6 +25,8 @@ struct chooser {
 	/* Whether the input that is being run is a step of one. */
 	bool walking;
 	micros spent, spent_on_costly, spent_on_walks, next_rescan;
+	/* How long the last new guest took to start. Each bug of the kernel costs one. */
+	micros restart_cost;
 };
 
 /* @number is the worker's, and @capabilities its guest's. */

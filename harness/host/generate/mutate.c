@@ -241,7 +241,7 @@ static bool is_costly(const struct generator *generator, const struct op *op)
 /* A costly call takes as long as dozens of iterations, so most of them are removed. */
 static void thin_costly_calls(struct generator *generator, struct scenario *scenario)
 {
-	if (!generator->warm_only && rng_percent(&generator->rng, 50))
+	if (generator->keeps_costly || (!generator->warm_only && rng_percent(&generator->rng, 50)))
 		return;
 	for (size_t i = scenario->count; i-- > body_start(scenario);)
 		if (is_costly(generator, call_op(&scenario->calls[i])) ||

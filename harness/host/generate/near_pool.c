@@ -47,6 +47,9 @@ bool near_pool_draw(struct near_pool *pool, struct generator *generator, struct 
 		return false;
 	picked->mutants++;
 	*scenario = scenario_copy(&picked->scenario);
+	/* A costly call may be the very one that reaches the change. */
+	generator->keeps_costly = !scenario_can_run_warm(scenario);
 	scenario_mutate(generator, scenario);
+	generator->keeps_costly = false;
 	return true;
 }

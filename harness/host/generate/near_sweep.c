@@ -9,7 +9,13 @@
 /* Calls of one op with different numbers of points took different paths. */
 #define MOST_PATHS 4
 #define MOST_INPUTS_CUT 12
-#define PASSES 2
+/* The third is like the first, which can step over a point because a call's count varies. */
+#define PASSES 3
+/* A count varies by up to one in this many on the same path. */
+#define NOISE 20
+/* A pass is over when this many faults in a row have found no point to fire at. */
+#define MOST_MISSES 3
+#define NO_SWEEP SIZE_MAX
 
 struct near_sweep {
 	struct scenario scenario;
@@ -18,18 +24,28 @@ struct near_sweep {
 	enum nearness nearness;
 	/* The second pass has sticky faults, or lets the kernel's work run before a cut. */
 	uint32_t steps, taken;
+	unsigned int misses;
 	/* The call got over the last fault, so that fault comes again at once, and sticky. */
 	bool was_survived;
 	/* How many sweeps of this op and kind came before. */
 	unsigned int earlier;
+	/* The last of them. They share their first points, so one pass ends before the next begins.
+	 */
+	size_t follows;
 	micros spent;
 };
+
+static bool is_same_path(uint32_t steps, uint32_t other_steps)
+{
+	return MAX(steps, other_steps) - MIN(steps, other_steps) <= steps / NOISE;
+}
 
 static void begin(struct near_sweeps *sweeps, const struct scenario *scenario,
 		  struct near_sweep sweep)
 {
 	uint16_t op = scenario->calls[sweep.call].op;
 
+	sweep.follows = NO_SWEEP;
 	for (size_t i = 0; i < sweeps->count; i++) {
 		const struct near_sweep *other = &sweeps->at[i];
 
@@ -37,9 +53,11 @@ static void begin(struct near_sweeps *sweeps, const struct scenario *scenario,
 		    (sweep.kind != CUTS && other->scenario.calls[other->call].op != op) ||
 		    scenario_can_run_warm(&other->scenario) < scenario_can_run_warm(scenario))
 			continue;
-		if (other->steps == sweep.steps ||
+		if (is_same_path(sweep.steps, other->steps) ||
 		    ++sweep.earlier == (sweep.kind == CUTS ? MOST_INPUTS_CUT : MOST_PATHS))
 			return;
+		if (sweep.kind != CUTS)
+			sweep.follows = i;
 	}
 	sweep.scenario = scenario_copy(scenario);
 	*APPEND(sweeps->at, sweeps->count) = sweep;
@@ -105,14 +123,23 @@ static micros weighed_time(const struct near_sweeps *sweeps, const struct near_s
 		time *= 16;
 	if (sweep->nearness == NEAR_CALLER)
 		time *= 16;
-	return sweep->was_survived || sweep->taken < sweep->steps ? time : 4 * time;
+	return sweep->was_survived ? time : time << 2 * (sweep->taken / sweep->steps);
+}
+
+static bool is_due(const struct near_sweeps *sweeps, const struct near_sweep *sweep)
+{
+	const struct near_sweep *earlier =
+		sweep->follows == NO_SWEEP ? NULL : &sweeps->at[sweep->follows];
+
+	return sweep->taken < PASSES * sweep->steps &&
+	       (!earlier || earlier->taken >= earlier->steps);
 }
 
 static struct scenario take_step(struct near_sweep *sweep, const struct generator *generator)
 {
 	struct scenario scenario = scenario_copy(&sweep->scenario);
 	struct call *call = &scenario.calls[sweep->call];
-	bool is_second_pass = sweep->was_survived || sweep->taken >= sweep->steps;
+	bool is_second_pass = sweep->was_survived || sweep->taken / sweep->steps == 1;
 	uint32_t step = (sweep->was_survived ? sweep->taken - 1 : sweep->taken++) % sweep->steps;
 
 	sweep->was_survived = false;
@@ -139,7 +166,7 @@ bool near_sweeps_next(struct near_sweeps *sweeps, const struct generator *genera
 	for (size_t i = 0; i < sweeps->count; i++) {
 		struct near_sweep *sweep = &sweeps->at[i];
 
-		if (sweep->taken < PASSES * sweep->steps &&
+		if (is_due(sweeps, sweep) &&
 		    (!best || weighed_time(sweeps, sweep) < weighed_time(sweeps, best)))
 			best = sweep;
 	}
@@ -155,10 +182,20 @@ void near_sweeps_note_result(struct near_sweeps *sweeps, const struct scenario *
 {
 	struct near_sweep *sweep = &sweeps->at[sweeps->last];
 
-	sweep->was_survived = sweep->kind == FAULT_KALLOC && sweep->call < scenario->count &&
-			      report->calls[sweep->call].fired &&
-			      report->calls[sweep->call].status == CALL_OK &&
+	/* The trigger of a known bug may have been taken out. */
+	if (sweep->call >= scenario->count || !scenario->calls[sweep->call].fault_count)
+		return;
+
+	const struct call_result *result = &report->calls[sweep->call];
+
+	sweep->was_survived = sweep->kind == FAULT_KALLOC && result->fired &&
+			      result->status == CALL_OK &&
 			      !scenario->calls[sweep->call].faults[0].sticky;
+	sweep->misses = result->fired || report->head.ending != ENDING_DONE ? 0 : sweep->misses + 1;
+	if (sweep->misses == MOST_MISSES) {
+		sweep->taken += (sweep->steps - sweep->taken % sweep->steps) % sweep->steps;
+		sweep->misses = 0;
+	}
 }
 
 void near_sweeps_charge(struct near_sweeps *sweeps, micros cost)

@@ -30,7 +30,7 @@ static const struct {
 	[FROM_SEEDS] = { 6, 1 },
 	[FROM_SWEEPS] = { 10, 0 },
 	[FROM_POOL] = { 6, MILLISECONDS(1000) },
-	[FROM_KNOWN] = { 3, MILLISECONDS(1000) },
+	[FROM_KNOWN] = { 4, MILLISECONDS(300) },
 	[FROM_SEARCH] = { 2, MILLISECONDS(1500) },
 };
 
@@ -39,7 +39,7 @@ struct steering {
 	const struct budget *budget;
 	struct avoidance *avoidance;
 	struct corpus first;
-	/* The seeds that have yet to run, with the cheapest last. */
+	/* The seeds that have yet to run, with the next one last. */
 	struct scenario *seeds;
 	size_t seed_count;
 	/* For each known bug, whether its scenario has run, or is another worker's. */
@@ -77,7 +77,9 @@ static void load_seeds(struct steering *steering, size_t worker, size_t workers)
 	AUTO(corpus_close) struct corpus seeds = { 0 };
 	struct scenario seed = { 0 };
 
-	corpus_list_seeds(&seeds.pending);
+	corpus_list_seeds(SEEDS, &seeds.pending);
+	corpus_list_seeds(SEEDS_OF_BUILT_KERNELS, &seeds.pending);
+	corpus_list_seeds(SEEDS_OF_NEWER_STACKS, &seeds.pending);
 	for (size_t i = 0; corpus_next(&seeds, &seed); i++, seed = (struct scenario){ 0 }) {
 		make_plain_and_warm(&seed);
 		if (i % workers == worker)
@@ -158,11 +160,13 @@ static bool take_known(struct steering *steering, const struct generator *genera
 static bool take_seed(struct steering *steering, const struct generator *generator,
 		      struct scenario *scenario)
 {
-	if (!steering->seed_count)
-		return false;
-	*scenario = steering->seeds[--steering->seed_count];
-	scenario_tame(generator, scenario);
-	return true;
+	for (; steering->seed_count; scenario_free(scenario)) {
+		*scenario = steering->seeds[--steering->seed_count];
+		scenario_tame(generator, scenario);
+		if (scenario->count > 1)
+			return true;
+	}
+	return false;
 }
 
 static bool take_mutant(struct steering *steering, struct generator *generator,
@@ -247,6 +251,15 @@ static void leave_for_base(struct steering *steering, const struct scenario *sce
 	steering->campaign->near_inputs++;
 }
 
+/* Only an input without faults is swept, and no other input may ever come this near. */
+static void queue_without_faults(struct steering *steering, const struct scenario *scenario)
+{
+	struct scenario *seed = APPEND(steering->seeds, steering->seed_count);
+
+	*seed = scenario_copy(scenario);
+	make_plain_and_warm(seed);
+}
+
 void steering_learn(struct steering *steering, const struct scenario *scenario,
 		    const struct verdict *verdict, enum nearness fresh)
 {
@@ -257,6 +270,8 @@ void steering_learn(struct steering *steering, const struct scenario *scenario,
 
 	if (steering->last == FROM_SWEEPS)
 		near_sweeps_note_result(&steering->sweeps, scenario, report);
+	else if (nearness >= NEAR_FUNCTION && (fresh || is_of_bug) && scenario_has_faults(scenario))
+		queue_without_faults(steering, scenario);
 	if (is_of_bug && (is_clean || nearness >= NEAR_FUNCTION))
 		leave_for_base(steering, scenario, true);
 	else if (is_clean && nearness >= NEAR_FUNCTION &&
