@@ -19,14 +19,14 @@ OP(rdma_connect, RETURNS(minus_one),
 {
 	uint8_t bytes[255];
 	struct rdma_conn_param param = {
-		.private_data = private_bytes(bytes),
+		.private_data = private_data_len ? private_bytes(bytes) : NULL,
 		.private_data_len = private_data_len,
 		.responder_resources = responder_resources,
 		.initiator_depth = initiator_depth,
 		.flow_control = flow_control,
 		.retry_count = retry_count,
 		.rnr_retry_count = rnr_retry_count,
-		.srq = qp && qp->srq,
+		.srq = qp ? qp->srq != NULL : 0,
 		.qp_num = qp ? qp->qp_num : 0,
 	};
 
@@ -41,13 +41,13 @@ OP(rdma_accept, RETURNS(minus_one),
 {
 	uint8_t bytes[255];
 	struct rdma_conn_param param = {
-		.private_data = private_bytes(bytes),
+		.private_data = private_data_len ? private_bytes(bytes) : NULL,
 		.private_data_len = private_data_len,
 		.responder_resources = responder_resources,
 		.initiator_depth = initiator_depth,
 		.flow_control = flow_control,
 		.rnr_retry_count = rnr_retry_count,
-		.srq = qp && qp->srq,
+		.srq = qp ? qp->srq != NULL : 0,
 		.qp_num = qp ? qp->qp_num : 0,
 	};
 

@@ -10,8 +10,8 @@ static bool carries_private_bytes(const struct rdma_cm_event *event, int length)
 	const struct rdma_conn_param *param = &event->param.conn;
 	uint8_t sent[255];
 
-	return !length || (param->private_data_len >= length &&
-			   memcmp(param->private_data, private_bytes(sent), length) == 0);
+	return param->private_data_len >= length &&
+	       memcmp(param->private_data, private_bytes(sent), length) == 0;
 }
 
 OP(expect, RETURNS(minus_one), USES(event_channel, channel),
@@ -27,7 +27,7 @@ OP(expect, RETURNS(minus_one), USES(event_channel, channel),
 	if (rdma_get_cm_event(channel, &next))
 		return -1;
 
-	bool intact = carries_private_bytes(next, private_data_len);
+	bool intact = private_data_len ? carries_private_bytes(next, private_data_len) : true;
 
 	*came = next->event;
 	if (next->event == RDMA_CM_EVENT_CONNECT_REQUEST)

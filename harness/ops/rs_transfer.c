@@ -15,22 +15,19 @@ CONSTANTS(send_modes, MSG_, DONTWAIT);
 CONSTANTS(receive_modes, MSG_, DONTWAIT, PEEK, WAITALL);
 CONSTANTS(protections, PROT_, WRITE, NONE);
 
-static unsigned char stream_byte(size_t place)
-{
-	return place % 251 + 1;
-}
+#define STREAM_BYTE(place) ((place) % 251 + 1)
 
 static unsigned char *fill_from(size_t place, unsigned char *bytes, size_t length)
 {
 	for (size_t i = 0; i < length; i++)
-		bytes[i] = stream_byte(place + i);
+		bytes[i] = STREAM_BYTE(place + i);
 	return bytes;
 }
 
 static bool is_filled_from(size_t place, const unsigned char *bytes, size_t length)
 {
 	for (size_t i = 0; i < length; i++)
-		if (bytes[i] != stream_byte(place + i))
+		if (bytes[i] != STREAM_BYTE(place + i))
 			return false;
 	return true;
 }

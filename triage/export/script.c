@@ -459,11 +459,13 @@ static void write_warm_up(struct script *script)
 	text_puts(&code, script->unit->loads_librdmacm ? "\tfind_librdmacm();\n" : "");
 	for (size_t op = 0; op < op_count(); op++) {
 		struct call call = call_new(op);
-		auto_free char *text =
-			op_at(op)->flags & OP_WARMS ? condition(script, &call, NULL, true) : NULL;
 
-		if (text)
-			text_printf(&code, "\tMUST(%s);\n", text);
+		if (!(op_at(op)->flags & OP_WARMS) || op_form_is_empty(form_of(script, &call)))
+			continue;
+
+		auto_free char *text = condition(script, &call, NULL, true);
+
+		text_printf(&code, "\tMUST(%s);\n", text);
 	}
 	text_puts(&code, "}");
 	unit_append_with_kit(script->unit, code.data);

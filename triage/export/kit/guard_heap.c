@@ -33,15 +33,8 @@ static void guarded_free(void *block)
 	mmap(start, end - start, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 }
 
-static void *guarded_malloc(size_t size)
-{
-	return guarded_memalign(16, size);
-}
-
-static void *guarded_calloc(size_t count, size_t size)
-{
-	return guarded_memalign(16, count * size);
-}
+#define guarded_malloc(size) guarded_memalign(16, size)
+#define guarded_calloc(count, size) guarded_memalign(16, (count) * (size))
 
 static void *guarded_realloc(void *old, size_t size)
 {
