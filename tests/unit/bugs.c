@@ -173,7 +173,10 @@ static void a_report_that_does_not_come_back_is_kept_without_a_scenario(void **s
 	assert_null(strstr(text, "rxefuzz repro"));
 }
 
-/* The second of three allocations in "grow" leaks. Any numbered fault meets another bug. */
+/*
+ * The second of three allocations in "grow" leaks, and that in "split" crashes. Any numbered fault
+ * meets another bug.
+ */
 static int run_moved_fault(struct runner *runner MAYBE_UNUSED, const struct scenario *scenario,
 			   unsigned int flags MAYBE_UNUSED, struct verdict *verdict,
 			   struct error *error MAYBE_UNUSED)
@@ -184,7 +187,7 @@ static int run_moved_fault(struct runner *runner MAYBE_UNUSED, const struct scen
 	verdict_reset(verdict, scenario);
 	verdict->report->head.ending = ENDING_DONE;
 	if (!last->fault_count ||
-	    (*fault->site && (!streq(fault->site, "grow") || fault->target > 3)))
+	    (*fault->site && (streq(fault->site, "shrink") || fault->target > 3)))
 		return 0;
 	verdict->report->head.fired_count = 1;
 	verdict->report->fired[0] =
@@ -192,6 +195,8 @@ static int run_moved_fault(struct runner *runner MAYBE_UNUSED, const struct scen
 						 .nth = 1 } };
 	if (!*fault->site)
 		findings_add(&verdict->findings, "leak", "kernel", "other", "another leak");
+	else if (fault->target == 2 && streq(fault->site, "split"))
+		findings_add(&verdict->findings, "kernel", "kernel", "third", "a crash");
 	else if (fault->target == 2)
 		findings_add(&verdict->findings, "leak", "kernel", "own", "a leak");
 	return 0;
@@ -250,6 +255,14 @@ static void a_candidate_that_its_site_does_not_give_stays_unconfirmed(void **sta
 	assert_int_equal(store_count(*state, SHELF_UNCONFIRMED), 1);
 }
 
+static void another_finding_at_a_candidates_site_is_kept(void **state)
+{
+	auto_free char *text = triage_moved_fault(*state, "kmalloc in split");
+
+	assert_null(text);
+	assert_int_equal(store_count(*state, SHELF_FINDINGS), 2);
+}
+
 /* Every input has the trigger, and the bug costs a hundred times what a clean run does. */
 static void a_known_bug_gets_under_five_percent_and_loses_only_its_trigger(void **state)
 {
@@ -289,6 +302,7 @@ int main(void)
 		IN_WORK(a_report_that_does_not_come_back_is_kept_without_a_scenario),
 		IN_WORK(a_candidate_whose_fault_has_moved_is_confirmed_by_its_site),
 		IN_WORK(a_candidate_that_its_site_does_not_give_stays_unconfirmed),
+		IN_WORK(another_finding_at_a_candidates_site_is_kept),
 		IN_WORK(a_known_bug_gets_under_five_percent_and_loses_only_its_trigger),
 	};
 

@@ -82,7 +82,8 @@ static const char *site_seen(const struct finding *finding, const struct call *c
 
 /* Returns 1, and leaves the fault there, if some point of its site gives the finding. */
 static int search_site(struct runner *runner, struct scenario *scenario, size_t call, size_t index,
-		       const struct finding *finding, struct error *error)
+		       const struct finding *finding, struct other_symptom *other,
+		       struct error *error)
 {
 	struct fault *fault = &scenario->calls[call].faults[index];
 	const struct fault numbered = *fault;
@@ -98,6 +99,10 @@ static int search_site(struct runner *runner, struct scenario *scenario, size_t 
 		err = runner->run(runner, scenario, RUN_QUICK, &verdict, error);
 		if (!err && findings_find(&verdict.findings, finding->id))
 			return 1;
+		if (!err && verdict.findings.count && !other->scenario.count) {
+			other->scenario = scenario_copy(scenario);
+			SET_TEXT(other->id, "%s", verdict.findings.at->id);
+		}
 		/* A guest that dies of another bug cannot tell that the fault fired. */
 		if (err || (!point_hit(verdict.report, call, index) && !verdict.findings.count))
 			break;
@@ -107,13 +112,14 @@ static int search_site(struct runner *runner, struct scenario *scenario, size_t 
 }
 
 int scenario_search_sites(struct runner *runner, struct scenario *scenario,
-			  const struct finding *finding, struct error *error)
+			  const struct finding *finding, struct other_symptom *other,
+			  struct error *error)
 {
 	int found = 0;
 
 	for (size_t call = 0; call < scenario->count; call++)
 		for (size_t i = 0; !found && i < scenario->calls[call].fault_count; i++)
-			found = search_site(runner, scenario, call, i, finding, error);
+			found = search_site(runner, scenario, call, i, finding, other, error);
 	return found;
 }
 

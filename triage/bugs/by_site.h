@@ -12,13 +12,21 @@
 int scenario_name_sites(struct runner *runner, struct scenario *scenario,
 			const struct report *report, const char *id, struct verdict *tally,
 			struct error *error);
+
+/* The first variant of a scenario that gave another finding than the one looked for. */
+struct other_symptom {
+	struct scenario scenario;
+	char id[FINDING_ID_LENGTH + 1];
+};
+
 /*
  * For a @finding that @scenario once gave, but whose numbered fault now lands elsewhere. Tries each
  * fault at the points of the site where it had fired. Returns 1, with the fault moved there, if
- * that gives the finding.
+ * that gives the finding. @other starts as { 0 }.
  */
 int scenario_search_sites(struct runner *runner, struct scenario *scenario,
-			  const struct finding *finding, struct error *error);
+			  const struct finding *finding, struct other_symptom *other,
+			  struct error *error);
 /*
  * Names the workers' stops that fired by their sites, which needs no run. Workers take turns
  * in no fixed order, so a plain number would seldom come to the same point again.

@@ -199,15 +199,35 @@ static int accept_confirmed(struct candidate *candidate)
 	return err;
 }
 
+/* Memory that is corrupt shows in many ways, so the same fault may give another finding. */
+static int accept_other(const struct candidate *candidate, struct other_symptom *other)
+{
+	struct candidate variant = { candidate->pipeline, candidate->item, &other->scenario,
+				     .error = candidate->error };
+	int err = confirm(candidate->pipeline->stack->runner, &other->scenario, other->id,
+			  &variant.verdict, candidate->error) ?:
+			  accept_confirmed(&variant);
+
+	verdict_free(&variant.verdict);
+	return err;
+}
+
 /* A new guest may allocate more or less than one that has been fuzzing, which moves the faults. */
 static int try_by_site(struct candidate *candidate)
 {
 	auto_scenario moved = scenario_copy(candidate->scenario);
+	struct other_symptom other = { 0 };
 	int found = scenario_search_sites(candidate->pipeline->stack->runner, &moved,
-					  candidate->item->finding, candidate->error);
+					  candidate->item->finding, &other, candidate->error);
+	int err = MIN(found, 0);
 
 	/* Where the fault landed instead, it may have met another bug. */
-	return found <= 0 ? found : accept_confirmed(candidate) ?: try_instead(candidate, &moved);
+	if (found > 0)
+		err = accept_confirmed(candidate) ?: try_instead(candidate, &moved);
+	else if (!err && other.scenario.count)
+		err = accept_other(candidate, &other);
+	scenario_free(&other.scenario);
+	return err;
 }
 
 static int conclude(struct candidate *candidate)
