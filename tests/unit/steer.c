@@ -86,6 +86,35 @@ static void a_sweep_leaves_off_where_its_faults_no_longer_fire(void **state MAYB
 	assert_int_equal(tries[20], 0);
 }
 
+/* "grow" makes the 2nd and the 60th allocation, which a number that drifts could step over. */
+static void a_long_calls_later_points_fail_by_their_site(void **state MAYBE_UNUSED)
+{
+	static struct near_sweeps sweeps;
+	auto_scenario scenario = parsed("rnbd_map()\n");
+	auto_text taken = { 0 };
+
+	offer(&sweeps, &scenario, 300);
+	for (int i = 0; i < 5; i++) {
+		auto_scenario next = { 0 };
+		auto_verdict verdict = { 0 };
+
+		assert_true(near_sweeps_next(&sweeps, &generator, &next));
+
+		const struct fault *fault = next.calls->faults;
+		struct fired_fault fired = { .stack = "grow" };
+
+		text_printf(&taken, "%s%u ", fault->site, fault->target);
+		verdict_reset(&verdict, &next);
+		verdict.report->head.ending = ENDING_DONE;
+		verdict.report->calls[0].status = CALL_FAILED;
+		if (fault->target == 2)
+			report_add_fired(verdict.report, &fired);
+		verdict.report->calls[0].fired |= !*fault->site;
+		near_sweeps_note_result(&sweeps, &next, verdict.report);
+	}
+	assert_string_equal(text_str(&taken), "1 2 grow2 grow3 3 ");
+}
+
 static void mutants_keep_the_costly_call_that_came_near(void **state MAYBE_UNUSED)
 {
 	static struct near_pool pool;
@@ -129,6 +158,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(several_inputs_with_one_call_do_not_slow_its_sweep),
 		cmocka_unit_test(a_sweep_leaves_off_where_its_faults_no_longer_fire),
+		cmocka_unit_test(a_long_calls_later_points_fail_by_their_site),
 		cmocka_unit_test(mutants_keep_the_costly_call_that_came_near),
 		cmocka_unit_test(an_input_that_came_near_with_a_fault_runs_without_it),
 	};

@@ -2,7 +2,10 @@
 
 #include <errno.h>
 
+#include "base/names.h"
 #include "host/generate/mutate.h"
+#include "scenario/capability.h"
+#include "wire/stack_text.h"
 
 /* In place of a fault's kind: the input is cut short after each call in turn. */
 #define CUTS FAULT_KINDS
@@ -15,6 +18,12 @@
 #define NOISE 20
 /* A pass is over when this many faults in a row have found no point to fire at. */
 #define MOST_MISSES 3
+/*
+ * A call with this many points in the kernel seldom gets a second pass. Its numbers drift, so the
+ * later points of each function that is met are also failed by their site, up to the third.
+ */
+#define LONG_CALL 50
+#define MOST_IN_SITE 3
 #define NO_SWEEP SIZE_MAX
 
 struct near_sweep {
@@ -27,6 +36,9 @@ struct near_sweep {
 	unsigned int misses;
 	/* The call got over the last fault, so that fault comes again at once, and sticky. */
 	bool was_survived;
+	/* The functions that have been met, and which point of the last is next; 0 if none is. */
+	struct names sites;
+	uint32_t next_in_site;
 	/* How many sweeps of this op and kind came before. */
 	unsigned int earlier;
 	/* The last of them. They share their first points, so one pass ends before the next begins.
@@ -111,15 +123,19 @@ void near_sweeps_offer(struct near_sweeps *sweeps, const struct scenario *scenar
 					   .steps = (uint32_t)scenario->count - 2 });
 }
 
+static bool is_of_kernel(const struct near_sweep *sweep)
+{
+	return sweep->kind == FAULT_KALLOC || sweep->kind == FAULT_KWORK;
+}
+
 /* A sweep's time counts for more, and so it gets less, the less it promises. */
 static micros weighed_time(const struct near_sweeps *sweeps, const struct near_sweep *sweep)
 {
-	bool is_of_kernel = sweep->kind == FAULT_KALLOC || sweep->kind == FAULT_KWORK;
 	micros time = (sweep->spent + MILLISECONDS(20)) * (sweep->earlier + 1);
 
 	if (sweep->kind == CUTS)
 		time *= 2;
-	else if (is_of_kernel == sweeps->is_of_library)
+	else if (is_of_kernel(sweep) == sweeps->is_of_library)
 		time *= 16;
 	if (sweep->nearness == NEAR_CALLER)
 		time *= 16;
@@ -158,6 +174,18 @@ static struct scenario take_step(struct near_sweep *sweep, const struct generato
 	return scenario;
 }
 
+static struct scenario take_step_in_site(struct near_sweep *sweep)
+{
+	struct scenario scenario = scenario_copy(&sweep->scenario);
+	struct call *call = &scenario.calls[sweep->call];
+	struct fault *fault = &call->faults[call->fault_count++];
+
+	*fault = (struct fault){ .kind = (uint8_t)sweep->kind, .target = sweep->next_in_site };
+	fault_set_site(fault, sweep->sites.at[sweep->sites.count - 1]);
+	sweep->next_in_site = 0;
+	return scenario;
+}
+
 bool near_sweeps_next(struct near_sweeps *sweeps, const struct generator *generator,
 		      struct scenario *scenario)
 {
@@ -173,8 +201,21 @@ bool near_sweeps_next(struct near_sweeps *sweeps, const struct generator *genera
 	if (!best)
 		return false;
 	sweeps->last = (size_t)(best - sweeps->at);
-	*scenario = take_step(best, generator);
+	*scenario = best->next_in_site && (generator->capabilities & CAN_FAIL_KALLOC_BY_SITE) ?
+			    take_step_in_site(best) :
+			    take_step(best, generator);
 	return true;
+}
+
+static void note_site(struct near_sweep *sweep, const struct fired_fault *fired)
+{
+	struct fault named = { 0 };
+
+	if (!fault_set_site(&named, site_innermost(fired->stack).text) ||
+	    names_contain(&sweep->sites, named.site))
+		return;
+	names_add(&sweep->sites, named.site);
+	sweep->next_in_site = 2;
 }
 
 void near_sweeps_note_result(struct near_sweeps *sweeps, const struct scenario *scenario,
@@ -186,12 +227,20 @@ void near_sweeps_note_result(struct near_sweeps *sweeps, const struct scenario *
 	if (sweep->call >= scenario->count || !scenario->calls[sweep->call].fault_count)
 		return;
 
+	const struct fault *fault = scenario->calls[sweep->call].faults;
 	const struct call_result *result = &report->calls[sweep->call];
+	bool has_missed = !result->fired && report->head.ending == ENDING_DONE;
 
+	if (*fault->site) {
+		if (!has_missed && fault->target < MOST_IN_SITE)
+			sweep->next_in_site = fault->target + 1;
+		return;
+	}
+	if (is_of_kernel(sweep) && sweep->steps >= LONG_CALL && report->head.fired_count)
+		note_site(sweep, report->fired);
 	sweep->was_survived = sweep->kind == FAULT_KALLOC && result->fired &&
-			      result->status == CALL_OK &&
-			      !scenario->calls[sweep->call].faults[0].sticky;
-	sweep->misses = result->fired || report->head.ending != ENDING_DONE ? 0 : sweep->misses + 1;
+			      result->status == CALL_OK && !fault->sticky;
+	sweep->misses = has_missed ? sweep->misses + 1 : 0;
 	if (sweep->misses == MOST_MISSES) {
 		sweep->taken += (sweep->steps - sweep->taken % sweep->steps) % sweep->steps;
 		sweep->misses = 0;
