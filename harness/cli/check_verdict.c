@@ -132,6 +132,8 @@ static void print_summary(FILE *out, const struct check_outcome *outcome, const 
 		fputs(": the change has no code", out);
 	if (with_code)
 		fprintf(out, "; %zu of %zu lines reached", reached, with_code);
+	if (outcome->campaign && store_count(outcome->dir, SHELF_UNCONFIRMED))
+		fprintf(out, "; %zu unconfirmed", store_count(outcome->dir, SHELF_UNCONFIRMED));
 	if (outcome->campaign)
 		print_plain(out, "; %zu introduced, %zu fixed, %zu unchanged in %s; seed %" PRIu64,
 			    count_with(findings, "change", CHANGE_INTRODUCED),

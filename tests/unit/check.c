@@ -8,9 +8,11 @@
 
 #include "base/file.h"
 #include "host/check/change.h"
+#include "host/check/later.h"
 #include "host/check/outline.h"
 #include "scenario/parse.h"
 #include "triage/bugs/compare.h"
+#include "triage/store/backlog.h"
 
 static char dir[] = "/tmp/rxefuzz-test-XXXXXX";
 
@@ -142,6 +144,39 @@ static void a_side_that_cannot_run_the_input_proves_nothing(void **state MAYBE_U
 			 OTHER_SIDE_UNTESTED);
 }
 
+static void shelve(const struct catalog *catalog, const char *shelf, struct finding *finding,
+		   const char *text)
+{
+	auto_scenario scenario = { 0 };
+	struct error error;
+
+	assert_int_equal(scenario_parse("test", text, strlen(text), &scenario, &error), 0);
+	assert_int_equal(catalog_add(catalog, shelf, finding, &scenario, "", &error), 0);
+}
+
+static void a_later_sighting_is_tried_when_the_first_did_not_come_back(void **state MAYBE_UNUSED)
+{
+	const struct catalog catalog = { dir, &(struct known){ .bug_count = 0 } };
+	auto_findings findings = { 0 };
+	struct finding *finding = findings_add(&findings, "leak", "kernel", "cause", "a leak");
+	auto_free char *candidate = store_path(dir, SHELF_UNCONFIRMED, finding->id);
+	auto_free char *path = path_join(candidate, FINDING_SCENARIO);
+	auto_scenario stored = { 0 };
+	struct error error;
+
+	finding_set_next_step(finding, TRIAGE_CONFIRM);
+	shelve(&catalog, SHELF_UNCONFIRMED, finding, "ibv_open_device() fail(kalloc=1)\n");
+	shelve(&catalog, SHELF_LATER, finding, "ibv_open_device() fail(kalloc=2)\n");
+	assert_int_equal(later_promote(&catalog, &error), 0);
+	assert_int_equal(store_count(dir, SHELF_LATER), 1);
+	finding_set_next_step(finding, TRIAGE_DONE);
+	assert_int_equal(store_write_finding(candidate, finding, &error), 0);
+	assert_int_equal(later_promote(&catalog, &error), 0);
+	assert_int_equal(store_count(dir, SHELF_LATER), 0);
+	assert_int_equal(scenario_load(path, &stored, &error), 0);
+	assert_int_equal(stored.calls->faults->target, 2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -153,6 +188,7 @@ int main(void)
 		cmocka_unit_test(a_flaky_bug_of_both_sides_is_not_one_sided),
 		cmocka_unit_test(a_fault_whose_number_has_moved_is_matched_by_its_site),
 		cmocka_unit_test(a_side_that_cannot_run_the_input_proves_nothing),
+		cmocka_unit_test(a_later_sighting_is_tried_when_the_first_did_not_come_back),
 	};
 	int failed = !mkdtemp(dir) || cmocka_run_group_tests(tests, NULL, NULL);
 

@@ -9,6 +9,8 @@
 #define SHELF_UNCONFIRMED "unconfirmed"
 /* Of a check: what only the base has. */
 #define SHELF_FIXED "fixed"
+/* Of a check: a further sighting of a candidate that is still waiting. */
+#define SHELF_LATER "later"
 /* Of a check: the diff, with what was reached. */
 #define CHANGE_FILE "change.json"
 /* Folders whose finding could not be read are moved here. */

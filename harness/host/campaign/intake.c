@@ -83,6 +83,19 @@ static bool counts_at_once(const struct intake *intake, const struct finding *fi
 	       !known_accepts_symptom(intake->known, finding);
 }
 
+/* A sighting with at most one fault is the likeliest to come back, so it replaces any other. */
+static int keep_for_later(struct intake *intake, struct finding *finding,
+			  const struct scenario *scenario, const char *log, struct error *error)
+{
+	auto_free char *dir = catalog_place(&intake->catalog, SHELF_LATER, finding, NULL);
+
+	if (!intake->campaign->settings.is_check || *finding->listed_as || !is_due(intake, finding))
+		return 0;
+	if (json_array_size(json_object_get(finding->facts, "faults")) <= 1)
+		store_remove(dir);
+	return dir_exists(dir) ? 0 : shelve(intake, SHELF_LATER, finding, scenario, log, error);
+}
+
 static int take(struct intake *intake, const struct scenario *scenario, struct finding *finding,
 		const struct verdict *verdict, struct error *error)
 {
@@ -102,7 +115,9 @@ static int take(struct intake *intake, const struct scenario *scenario, struct f
 	auto_free char *candidate =
 		catalog_place(&intake->catalog, SHELF_UNCONFIRMED, finding, NULL);
 
-	if (is_waiting(intake, candidate) || !is_due(intake, finding))
+	if (is_waiting(intake, candidate))
+		return keep_for_later(intake, finding, scenario, log, error);
+	if (!is_due(intake, finding))
 		return 0;
 	store_remove(candidate);
 	return shelve(intake, counts_at_once(intake, finding) ? SHELF_FINDINGS : SHELF_UNCONFIRMED,

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "host/campaign/seeds.h"
 #include "host/check/fixes.h"
+#include "host/check/later.h"
 #include "host/runner/program.h"
 #include "host/runner/provenance.h"
 #include "host/runner/stack.h"
@@ -281,6 +282,11 @@ static int store(struct pipeline *pipeline, const struct finding *finding,
 static int work_off(struct comparer *comparer, int workers, struct error *error)
 {
 	for (bool workers_ended = false;;) {
+		int err = comparer->introduced.count ? 0 : later_promote(&comparer->catalog, error);
+
+		if (err)
+			return err;
+
 		auto_backlog_item item = next_to_compare(comparer);
 		int worked = item.finding ? compare_item(comparer, &item, error) ?: 1 :
 			     triage_further(comparer, error) ?:
