@@ -277,6 +277,26 @@ static void arguments_become_plain_and_waits_get_their_deadline_back(void **stat
 			"ibv_poll_cq(cq)\n");
 }
 
+/* The poll finds nothing, so it would use up any timeout. */
+static void judge_vain_wait(struct fake *fake MAYBE_UNUSED, const struct scenario *scenario,
+			    struct verdict *verdict)
+{
+	const struct call *poll = find(scenario, "ibv_poll_cq");
+
+	if (!poll)
+		return;
+	assert_int_equal(value(poll, "timeout"), 0);
+	verdict->report->calls[poll - scenario->calls].status = CALL_TIMEOUT;
+	add(verdict, "bug");
+}
+
+static void a_wait_that_is_in_vain_is_never_made_longer(void **state MAYBE_UNUSED)
+{
+	assert_shrinks((struct fake){ .judge = judge_vain_wait }, NULL,
+		       CONTEXT "cq = ibv_create_cq(ctx, cqe=77)\nibv_poll_cq(cq, timeout=0)\n",
+		       CONTEXT "cq = ibv_create_cq(ctx)\nibv_poll_cq(cq, timeout=0)\n");
+}
+
 /* Without the CQ, only every third run gives the finding. */
 static void judge_race(struct fake *fake, const struct scenario *scenario, struct verdict *verdict)
 {
@@ -347,6 +367,7 @@ int main(void)
 		cmocka_unit_test(one_of_several_findings_can_be_chosen),
 		cmocka_unit_test(a_fault_follows_its_site_when_the_warm_up_goes),
 		cmocka_unit_test(arguments_become_plain_and_waits_get_their_deadline_back),
+		cmocka_unit_test(a_wait_that_is_in_vain_is_never_made_longer),
 		cmocka_unit_test(a_call_that_makes_the_finding_reliable_stays),
 		cmocka_unit_test(a_finding_that_hasty_runs_miss_is_shrunk_too),
 		cmocka_unit_test(a_finding_that_comes_once_in_a_guest_gets_new_guests),

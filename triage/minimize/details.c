@@ -36,11 +36,13 @@ void shrink_faults(struct search *search)
 			shrink_fault(search, i, k);
 }
 
-/* Timeouts are reset too: the fuzzer writes 0, but a reader expects the default. */
+/* Timeouts stay for now, or each trial that misses would wait for them. */
 static void reset_argument(struct call *call, size_t arg)
 {
 	const struct arg *row = &call_op(call)->args[arg];
 
+	if (row->is_wait)
+		return;
 	if (row->type != ARG_HANDLE)
 		call->args[arg] = row->initial;
 	else if (row->optional)
@@ -110,4 +112,29 @@ void shrink_arguments(struct search *search)
 		for (size_t arg = 0; call_op(&plain.calls[i])->args[arg].name; arg++)
 			shrink_argument(search, i, arg);
 	}
+}
+
+/* A call that ran out of time, or never returned, would only wait longer. */
+static struct call with_usual_wait(const struct search *search, size_t index)
+{
+	const struct report *report = search->minimizer->verdict.report;
+	struct call call = best_call(search, index);
+	const struct arg *args = call_op(&call)->args;
+
+	for (size_t arg = 0; args[arg].name; arg++)
+		if (args[arg].is_wait && report->calls[index].status != CALL_TIMEOUT &&
+		    report->head.at_call != (int32_t)index)
+			call.args[arg] = args[arg].initial;
+	return call;
+}
+
+void restore_waits(struct search *search)
+{
+	auto_scenario usual = scenario_copy(&search->minimizer->best);
+
+	for (size_t i = 0; i < usual.count; i++)
+		usual.calls[i] = with_usual_wait(search, i);
+	search_try(search, &usual);
+	for (size_t i = 0; i < usual.count; i++)
+		try_call(search, i, &usual.calls[i]);
 }

@@ -40,28 +40,31 @@ static const struct finding *choose(const struct minimizer *minimizer, const str
 	return wanted || !findings->count ? NULL : findings->at;
 }
 
+static bool gives_finding(struct search *search, const struct scenario *input, unsigned int flags)
+{
+	search_run(search, input, flags);
+
+	const struct finding *finding = choose(search->minimizer, input, &search->latest);
+
+	if (!finding) {
+		search_report_progress(search);
+		return false;
+	}
+	SET_TEXT(search->minimizer->id, "%s", finding->id);
+	search_keep(search, input);
+	return true;
+}
+
 /* Returns how many runs it took to reproduce the finding, or 0 if none did. */
 static unsigned int reproduce_finding(struct search *search, const struct scenario *input)
 {
-	struct minimizer *minimizer = search->minimizer;
-
-	minimizer->stage = "reproducing";
-	for (unsigned int runs = 1; runs <= MOST_FIRST_RUNS && !search->stopped; runs++) {
-		/*
-		 * Earlier inputs may have left state that hides the finding, so the second run gets
-		 * a new guest.
-		 */
-		search_run(search, input, runs == 2 ? RUN_NEW_GUEST : 0);
-
-		const struct finding *finding = choose(minimizer, input, &search->latest);
-
-		if (finding) {
-			SET_TEXT(minimizer->id, "%s", finding->id);
-			search_keep(search, input);
+	search->minimizer->stage = "reproducing";
+	if (search->minimizer->is_confirmed && gives_finding(search, input, RUN_QUICK))
+		return 1;
+	/* Earlier inputs may have left state that hides it, so the second run gets a new guest. */
+	for (unsigned int runs = 1; runs <= MOST_FIRST_RUNS && !search->stopped; runs++)
+		if (gives_finding(search, input, runs == 2 ? RUN_NEW_GUEST : 0))
 			return runs;
-		}
-		search_report_progress(search);
-	}
 	return 0;
 }
 
@@ -114,6 +117,7 @@ static void shrink(struct search *search, struct criteria criteria)
 			passes[i].run(search);
 		}
 	} while (minimizer->revision != before && !search->stopped);
+	restore_waits(search);
 }
 
 /* How many misses in a row it takes to discard a candidate with at most RISK of being wrong. */

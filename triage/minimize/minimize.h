@@ -11,6 +11,8 @@ struct minimizer {
 	const char *wanted;
 	/* Known findings, which are chosen only if there is no other. May be NULL. */
 	const struct known *known;
+	/* The input is known to give it with full settling, so its first run can be quick. */
+	bool is_confirmed;
 	/* Called after each trial; returning false stops the search. May be NULL. */
 	bool (*carry_on)(struct minimizer *minimizer);
 

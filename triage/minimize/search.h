@@ -42,3 +42,5 @@ void shrink_by_single_calls(struct search *search);
 void shrink_by_merging(struct search *search);
 void shrink_faults(struct search *search);
 void shrink_arguments(struct search *search);
+/* The fuzzer writes timeout=0, but a reader expects the default. */
+void restore_waits(struct search *search);

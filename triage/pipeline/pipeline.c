@@ -77,6 +77,7 @@ static int minimize_step(struct pipeline *pipeline, const struct backlog_item *i
 	pipeline->minimizer = (struct minimizer){
 		.runner = pipeline->stack->runner,
 		.wanted = item->finding->id,
+		.is_confirmed = true,
 		.carry_on = carry_on,
 	};
 	pipeline->item = item;

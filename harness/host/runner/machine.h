@@ -25,7 +25,8 @@ struct machine {
 	uint64_t generation;
 	/* Added to every request: REQUEST_PROVE, or REQUEST_SCAN for a thorough check. */
 	uint32_t request_flags;
-	/* Ops that quick runs give up on sooner, because they have hung before. */
+	/* Ops that quick runs give up on sooner, because they have hung before. A run adds to it.
+	 */
 	struct op_set hanging;
 	/* The time that runs have spent on deadlines and on letting the kernel settle. */
 	micros waited;
