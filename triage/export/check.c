@@ -7,6 +7,7 @@
 #define SIGN_KERNEL "BUG: the kernel complains"
 /* A reproducer reaches the unload only if its calls went well. */
 #define SIGN_UNLOADED "delete_module"
+#define SIGN_MANAGEMENT "BUG: QP 1"
 #define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 /* How many of the likeliest checks are also tried with repeated attempts. */
 #define MOST_REPEATED 2U
@@ -99,6 +100,9 @@ static void add_for_finding(struct checks *checks, const struct finding *finding
 	if (streq(finding->kind, "kernel")) {
 		add(checks, CHECK_KERNEL_LOG, NULL, SIGN_KERNEL);
 		add(checks, CHECK_UNLOAD, NULL, SIGN_KERNEL);
+	} else if (streq(finding->kind, "hang") && report->head.management_stopped &&
+		   !report_has_hung(report)) {
+		add(checks, CHECK_MANAGEMENT, NULL, SIGN_MANAGEMENT);
 	} else if (streq(finding->kind, "hang") ||
 		   (is_leak && report->head.ending == ENDING_STUCK)) {
 		add(checks, CHECK_SURVIVAL, NULL, SIGN_BLOCKED);
@@ -184,5 +188,12 @@ struct checks checks_for(const struct finding *finding, const struct scenario *s
 		*APPEND(checks.at, checks.count) = copy;
 	}
 	prepend_plain(&checks, finding, scenario);
+	/* Whether a corrupt heap crashes depends on its layout, which differs in the program. */
+	if (streq(finding->kind, "crash")) {
+		struct check copy = *checks.at;
+
+		copy.guards_heap = true;
+		*APPEND(checks.at, checks.count) = copy;
+	}
 	return checks;
 }

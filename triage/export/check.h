@@ -17,6 +17,8 @@ enum check_method {
 	CHECK_KERNEL_LOG,
 	CHECK_UNLOAD,
 	CHECK_KMEMLEAK,
+	/* A device's management QP is in the error state. */
+	CHECK_MANAGEMENT,
 };
 
 struct check {
@@ -29,6 +31,8 @@ struct check {
 	/* The program is as short as a person would write it: one process, and the one check. */
 	bool is_plain;
 	bool prefers_probe;
+	/* It brings its own guarded allocator, though the finding came without one. */
+	bool guards_heap;
 	/* The bug may need several attempts. */
 	bool repeats;
 };

@@ -40,6 +40,8 @@ static void observe(struct export *export)
 	struct export_result *result = export->result;
 	const char *wanted = job->finding ? job->finding->id : job->wanted ?: "";
 	const struct finding *seen = NULL;
+	/* A stored hang has had its full deadline already. */
+	unsigned int flags = job->finding && finding_is_slow(job->finding) ? RUN_QUICK : 0;
 	struct error error;
 	int err = job->runner ?
 			  0 :
@@ -47,7 +49,7 @@ static void observe(struct export *export)
 
 	verdict_reset(verdict, job->scenario);
 	for (int run = 0; !err && !seen && run < MOST_SCENARIO_RUNS; run++) {
-		err = job->runner->run(job->runner, job->scenario, 0, verdict, &error);
+		err = job->runner->run(job->runner, job->scenario, flags, verdict, &error);
 		seen = choose(&verdict->findings, wanted);
 		if (!*wanted && !*verdict->untested)
 			break;

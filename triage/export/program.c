@@ -122,6 +122,8 @@ static void write_attempts(struct program *program, struct text *out)
 	if (check->method == CHECK_KMEMLEAK)
 		text_printf(out, "\treturn conclude(check_kmemleak(\"%s\", verdict));\n",
 			    check->function);
+	else if (check->method == CHECK_MANAGEMENT)
+		text_puts(out, "\treturn conclude(check_management(verdict));\n");
 	else if (reads_log)
 		text_puts(out, "\treturn conclude(check_kernel_log(kernel_log, verdict));\n");
 	else
@@ -209,7 +211,8 @@ void program_write(const struct program_recipe *recipe, struct text *out)
 
 	script_write(&transcript, style, &program.unit, &program.needs, &program.longest_wait_ms);
 	faults_write_wrappers(&program.needs,
-			      recipe->guard_heap && recipe->report->head.ending == ENDING_CRASH,
+			      (recipe->guard_heap || check->guards_heap) &&
+				      recipe->report->head.ending == ENDING_CRASH,
 			      &program.unit);
 	write_main(&program);
 	head_write(recipe, &program.needs, text_str(&program.unit.code), out);
