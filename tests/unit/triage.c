@@ -80,14 +80,14 @@ static void confirming_makes_only_the_runs_that_it_needs(void **state MAYBE_UNUS
 		{ "fccfccf", true }, { "fccccccccf", false },
 	};
 	auto_findings sought = { 0 };
-	const char *id = findings_add(&sought, "leak", "library", "bug", "bug")->id;
+	const struct finding *sighting = findings_add(&sought, "leak", "library", "bug", "bug");
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct script script = { { play }, cases[i].runs };
 		auto_verdict verdict = { 0 };
 		struct error error;
 
-		assert_int_equal(confirm(&script.runner, &nothing, id, &verdict, &error), 0);
+		assert_int_equal(confirm(&script.runner, &nothing, sighting, &verdict, &error), 0);
 		assert_string_equal(script.next, "");
 		assert_int_equal(verdict.findings.count &&
 					 finding_is_confirmed(verdict.findings.at),

@@ -101,7 +101,7 @@ static int search_site(struct runner *runner, struct scenario *scenario, size_t 
 			return 1;
 		if (!err && verdict.findings.count && !other->scenario.count) {
 			other->scenario = scenario_copy(scenario);
-			SET_TEXT(other->id, "%s", verdict.findings.at->id);
+			findings_add_copy(&other->findings, verdict.findings.at);
 		}
 		/* A guest that dies of another bug cannot tell that the fault fired. */
 		if (err || (!point_hit(verdict.report, call, index) && !verdict.findings.count))

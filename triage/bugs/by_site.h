@@ -16,7 +16,7 @@ int scenario_name_sites(struct runner *runner, struct scenario *scenario,
 /* The first variant of a scenario that gave another finding than the one looked for. */
 struct other_symptom {
 	struct scenario scenario;
-	char id[FINDING_ID_LENGTH + 1];
+	struct findings findings;
 };
 
 /*

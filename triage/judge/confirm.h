@@ -5,6 +5,6 @@
 
 /* Whether its hits and runs are enough. */
 bool finding_is_confirmed(const struct finding *finding);
-/* Runs @scenario in new guests until the finding @id is confirmed or unlikely to be. */
-int confirm(struct runner *runner, const struct scenario *scenario, const char *id,
+/* Runs @scenario in new guests until @sighting is confirmed or unlikely to be. */
+int confirm(struct runner *runner, const struct scenario *scenario, const struct finding *sighting,
 	    struct verdict *all, struct error *error);

@@ -36,7 +36,7 @@ static int try_instead(struct candidate *candidate, struct scenario *other)
 
 	scenario_number_lines(other);
 
-	int err = confirm(candidate->pipeline->stack->runner, other, candidate->item->finding->id,
+	int err = confirm(candidate->pipeline->stack->runner, other, candidate->item->finding,
 			  &verdict, candidate->error);
 
 	if (err || !findings_find(&verdict.findings, candidate->item->finding->id))
@@ -204,7 +204,7 @@ static int accept_other(const struct candidate *candidate, struct other_symptom 
 {
 	struct candidate variant = { candidate->pipeline, candidate->item, &other->scenario,
 				     .error = candidate->error };
-	int err = confirm(candidate->pipeline->stack->runner, &other->scenario, other->id,
+	int err = confirm(candidate->pipeline->stack->runner, &other->scenario, other->findings.at,
 			  &variant.verdict, candidate->error) ?:
 			  accept_confirmed(&variant);
 
@@ -227,6 +227,7 @@ static int try_by_site(struct candidate *candidate)
 	else if (!err && other.scenario.count)
 		err = accept_other(candidate, &other);
 	scenario_free(&other.scenario);
+	findings_free(&other.findings);
 	return err;
 }
 
@@ -248,8 +249,7 @@ int candidate_try(struct pipeline *pipeline, const struct backlog_item *item,
 
 	if (err || is_accepted_by_scenario(&candidate))
 		return err ?: keep_accepted(&candidate);
-	err = confirm(pipeline->stack->runner, scenario, item->finding->id, &candidate.verdict,
-		      error);
+	err = confirm(pipeline->stack->runner, scenario, item->finding, &candidate.verdict, error);
 	if (!err && !is_confirmed(&candidate))
 		err = try_by_site(&candidate);
 	/* Only the kernel keeps state from one input to the next. */

@@ -1,6 +1,6 @@
 #include "triage/store/backlog.h"
 
-#define LAST_TURN 9
+#define LAST_TURN 12
 
 static const char *const step_names[] = {
 	[TRIAGE_CONFIRM] = "confirm",
@@ -26,14 +26,14 @@ void finding_set_next_step(struct finding *finding, enum triage_step step)
 
 unsigned int backlog_turn(const struct backlog *backlog, const struct finding *finding)
 {
-	/* Each hit costs a process, or a guest, or a deadline. */
-	static const unsigned int turns[][3] = {
-		[TRIAGE_CONFIRM] = { 0, 1, 4 },
-		[TRIAGE_EXPORT] = { 2, 5, 7 },
-		[TRIAGE_MINIMIZE] = { 3, 6, 8 },
+	/* Each hit costs a process, or a guest, or a deadline, or both of those. */
+	static const unsigned int turns[][4] = {
+		[TRIAGE_CONFIRM] = { 0, 1, 4, 5 },
+		[TRIAGE_EXPORT] = { 2, 6, 8, 10 },
+		[TRIAGE_MINIMIZE] = { 3, 7, 9, 11 },
 	};
 	enum triage_step step = finding_next_step(finding);
-	unsigned int cost = finding_is_slow(finding) ? 2 : streq(finding->blame, "kernel");
+	unsigned int cost = 2U * finding_is_slow(finding) + streq(finding->blame, "kernel");
 
 	/* A hang that resembles a known one may take minutes to try, and is seldom news. */
 	if (finding->known && finding_is_slow(finding))

@@ -139,7 +139,7 @@ static int confirm_candidate(struct input_sweep *state, struct finding *candidat
 			     const struct scenario *scenario, const struct verdict *first)
 {
 	auto_verdict again = { 0 };
-	int err = confirm(&state->counted, scenario, candidate->id, &again, state->error) ?:
+	int err = confirm(&state->counted, scenario, candidate, &again, state->error) ?:
 			  identify(state, scenario, &again);
 
 	if (!err && !findings_find(&again.findings, candidate->id))

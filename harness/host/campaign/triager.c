@@ -9,6 +9,7 @@
 #include "host/runner/program.h"
 #include "host/runner/provenance.h"
 #include "host/runner/stack.h"
+#include "triage/bugs/symptoms.h"
 #include "triage/pipeline/pipeline.h"
 
 #define TICK MILLISECONDS(500)
@@ -18,6 +19,8 @@
 /* For one finding, in one campaign. */
 #define LONGEST_MINIMIZING(is_slow) SECONDS((is_slow) ? 1200 : 240)
 #define SHORTEST_GRACE SECONDS(30)
+/* The last part of the grace is for the export. */
+#define EXPORT_TIME(grace) MIN((grace) / 3, SECONDS(20))
 
 struct triager {
 	/* This member must be first: the callbacks cast it to the triager. */
@@ -35,7 +38,7 @@ micros triager_grace(const struct campaign_settings *settings)
 {
 	if (!settings->time || settings->until_finding)
 		return LONGEST_GRACE;
-	return MIN(MAX(settings->time * 3 / 4, SHORTEST_GRACE), LONGEST_GRACE);
+	return MIN(MAX(settings->time, SHORTEST_GRACE), LONGEST_GRACE);
 }
 
 static void count_time(struct triager *triager, bool was_working)
@@ -80,12 +83,11 @@ static enum pace ask(struct pipeline *pipeline, const struct backlog_item *item)
 {
 	struct triager *triager = (struct triager *)pipeline;
 	const struct campaign *campaign = triager->campaign;
-	micros ended = campaign->stats.ended;
+	micros ended = campaign->stats.ended, grace = triager_grace(&campaign->settings);
 
 	count_time(triager, true);
-	/* The last part of the grace is for the export. */
 	if (triager->worked_on_step > LONGEST_MINIMIZING(finding_is_slow(item->finding)) ||
-	    (ended && deadline_passed(ended + triager_grace(&campaign->settings) * 2 / 3)))
+	    (ended && deadline_passed(ended + grace - EXPORT_TIME(grace))))
 		return PACE_SETTLE;
 	while (!has_sooner_item(triager, item)) {
 		if (!must_rest(triager))
@@ -121,6 +123,26 @@ static bool has_moved_on(const struct backlog_item *item)
 	       finding_next_step(now.at) != finding_next_step(item->finding);
 }
 
+/* A campaign with an end has too little time to shrink several symptoms of one bug. */
+static bool is_spare(const struct triager *triager, const struct finding *finding)
+{
+	const struct campaign_settings *settings = &triager->campaign->settings;
+
+	if (!settings->time || settings->triage_only ||
+	    finding_next_step(finding) != TRIAGE_MINIMIZE)
+		return false;
+
+	auto_entries all = catalog_list(&triager->backlog.catalog, SHELF_FINDINGS, "", NULL);
+
+	for (const struct finding *at = all.findings.at; at < all.findings.at + all.findings.count;
+	     at++)
+		if (findings_share_bug(at, finding) && finding_shows_more(at, finding) &&
+		    !json_is_false(
+			    json_object_get(json_object_get(at->facts, "reproducer"), "verified")))
+			return true;
+	return false;
+}
+
 static int take_on(struct triager *triager, const struct backlog_item *item, struct error *error)
 {
 	auto_close int lock = open(item->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -128,8 +150,11 @@ static int take_on(struct triager *triager, const struct backlog_item *item, str
 
 	if (lock < 0)
 		return 0;
+
 	/* Another triager, of this campaign or of one that shares the folder, has this finding. */
-	if (flock(lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
+	bool is_taken = flock(lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+
+	if (is_taken || is_spare(triager, item->finding)) {
 		names_add(&triager->backlog.passed, item->dir);
 		return 0;
 	}
