@@ -233,9 +233,9 @@ static bool triage_goes_on(const struct supervisor *supervisor, const struct sta
 		return false;
 	if (campaign->settings.is_check)
 		return !deadline_passed(campaign->stats.ended + LONGEST_COMPARING);
-	/* The verdict depends on the candidates, so they get the longest grace. */
+	/* The verdict depends on the candidates, so a short grace is extended for them. */
 	return !deadline_passed(campaign->stats.ended + triager_grace(&campaign->settings)) ||
-	       (!deadline_passed(campaign->stats.ended + LONGEST_GRACE) &&
+	       (!deadline_passed(campaign->stats.ended + USUAL_GRACE) &&
 		health_count_untried(campaign, &status->known));
 }
 

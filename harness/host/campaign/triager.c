@@ -19,6 +19,7 @@
 /* For one finding, in one campaign. */
 #define LONGEST_MINIMIZING(is_slow) SECONDS((is_slow) ? 1200 : 240)
 #define SHORTEST_GRACE SECONDS(30)
+#define LONGEST_GRACE SECONDS(180)
 /* The last part of the grace is for the export. */
 #define EXPORT_TIME(grace) MIN((grace) / 3, SECONDS(20))
 
@@ -37,8 +38,8 @@ struct triager {
 micros triager_grace(const struct campaign_settings *settings)
 {
 	if (!settings->time || settings->until_finding)
-		return LONGEST_GRACE;
-	return MIN(MAX(settings->time, SHORTEST_GRACE), LONGEST_GRACE);
+		return USUAL_GRACE;
+	return MIN(MAX(settings->time * 3 / 2, SHORTEST_GRACE), LONGEST_GRACE);
 }
 
 static void count_time(struct triager *triager, bool was_working)

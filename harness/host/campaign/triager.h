@@ -4,7 +4,7 @@
 #include "host/state/campaign.h"
 
 #define NO_WORKERS (-1)
-#define LONGEST_GRACE SECONDS(120)
+#define USUAL_GRACE SECONDS(120)
 
 /* How long triage may go on once the fuzzing has stopped. */
 micros triager_grace(const struct campaign_settings *settings);
