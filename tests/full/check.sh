@@ -7,6 +7,7 @@ DEADLINE=3600
 RXE=drivers/infiniband/sw/rxe
 CRASH=$ROOT/corpus/known/invalidate-unbound-mw.rxe
 TITLE='NULL pointer dereference in rxe_invalidate_mw'
+RIGHT_FIX='/^static int rxe_check_invalidate_mw/,/^\}/ s/== RXE_MW_STATE_INVALID/!= RXE_MW_STATE_VALID/'
 
 # check_edit CODE FILE SED-SCRIPT OPTION...
 check_edit() {
@@ -20,14 +21,28 @@ check_edit() {
 }
 
 test_a_right_fix_is_clean_with_its_lines_reached() {
-	check_edit 0 $RXE/rxe_mw.c '/^static int rxe_check_invalidate_mw/,/^\}/ s/== RXE_MW_STATE_INVALID/!= RXE_MW_STATE_VALID/' \
-		--fixes "$CRASH" --time 30s
+	check_edit 0 $RXE/rxe_mw.c "$RIGHT_FIX" --fixes "$CRASH" --time 30s
 	json '.changed_lines | length == 1 and all(.[]; .state == "reached")'
 	json ".fixes[0].result == \"fixed\" and any(.findings[]; .change == \"fixed\" and .title == \"$TITLE\")"
 	[ "$(grep -c "^rxefuzz: fixed .*$TITLE" err)" = 1 ] || fail "the fix is not announced once"
 	rxefuzz 0 report --work rxefuzz-work/check -o page.html
 	contains page.html 'class="reached"><td>231<td>reached<td>+'
 	contains page.html 'Source of the functions that were entered'
+}
+
+# The input of --fixes runs first, so the leak is first met behind the crash. It is not clean, hence 1.
+test_an_old_leak_that_the_bases_crash_hides_is_unchanged() {
+	cat >both.rxe <<-'END'
+		ch = rdma_create_event_channel()
+		id = rdma_create_id(ch, ps=udp)
+		rdma_bind_addr(id)
+		rdma_join_multicast(id, addr=all_hosts)
+		expect(ch, event=multicast_join)
+		rdma_destroy_id(id)
+	END
+	grep -v '^#' "$CRASH" >>both.rxe
+	check_edit 1 $RXE/rxe_mw.c "$RIGHT_FIX" --fixes both.rxe --iterations 1
+	json 'any(.findings[]; .listed_as == "destroy-joined") and all(.findings[]; .change != "introduced")'
 }
 
 test_a_fix_that_keeps_the_windows_reference_has_introduced_a_bug() {

@@ -10,6 +10,7 @@
 #include "host/check/change.h"
 #include "host/check/later.h"
 #include "host/check/outline.h"
+#include "host/check/unhide.h"
 #include "scenario/parse.h"
 #include "triage/bugs/compare.h"
 #include "triage/store/backlog.h"
@@ -144,6 +145,71 @@ static void a_side_that_cannot_run_the_input_proves_nothing(void **state MAYBE_U
 			 OTHER_SIDE_UNTESTED);
 }
 
+/* A side that crashes in one op, and else leaks in another. */
+struct buggy_side {
+	struct runner runner;
+	const char *crashes_in, *leaks_in;
+};
+
+static bool has_op(const struct scenario *scenario, const char *op)
+{
+	for (size_t i = 0; op && i < scenario->count; i++)
+		if (streq(call_op(&scenario->calls[i])->name, op))
+			return true;
+	return false;
+}
+
+static int run_buggy(struct runner *runner, const struct scenario *scenario,
+		     unsigned int flags MAYBE_UNUSED, struct verdict *verdict,
+		     struct error *error MAYBE_UNUSED)
+{
+	const struct buggy_side *side = (struct buggy_side *)runner;
+
+	verdict_reset(verdict, scenario);
+	verdict->report->head.ending = ENDING_DONE;
+	if (has_op(scenario, side->crashes_in))
+		findings_add(&verdict->findings, "kernel", "kernel", "crash", "a crash");
+	else if (has_op(scenario, side->leaks_in))
+		findings_add(&verdict->findings, "leak", "kernel", "cause", "a leak");
+	return 0;
+}
+
+/* The base crashes in ibv_alloc_pd(), and the change has mended that. */
+static enum comparison_result compare_behind_crash(const char *base_leaks_in,
+						   const char *patched_leaks_in)
+{
+	static const char text[] = "c = ibv_open_device()\nibv_create_cq(c)\nibv_alloc_pd(c)\n";
+	struct buggy_side base = { { run_buggy }, "ibv_alloc_pd", base_leaks_in };
+	struct buggy_side patched = { { run_buggy }, NULL, patched_leaks_in };
+	auto_scenario scenario = { 0 };
+	auto_findings findings = { 0 };
+	auto_comparison comparison = {
+		.own = &patched.runner,
+		.other = &base.runner,
+		.known = &(struct known){ .bug_count = 0 },
+		.finding = findings_add(&findings, "leak", "kernel", "cause", "a leak"),
+		.scenario = &scenario,
+	};
+	struct error error;
+
+	assert_int_equal(scenario_parse("test", text, strlen(text), &scenario, &error), 0);
+	assert_int_equal(compare_sides(&comparison, &error), 0);
+	assert_int_equal(comparison.result, HIDDEN_ON_OTHER_SIDE);
+	assert_int_equal(unhide(&comparison, &error), 0);
+	return comparison.result;
+}
+
+static void an_old_bug_behind_a_mended_crash_is_on_both_sides(void **state MAYBE_UNUSED)
+{
+	assert_int_equal(compare_behind_crash("ibv_create_cq", "ibv_create_cq"), ON_BOTH_SIDES);
+}
+
+static void a_new_bug_behind_or_in_place_of_a_mended_crash_is_new(void **state MAYBE_UNUSED)
+{
+	assert_int_equal(compare_behind_crash(NULL, "ibv_create_cq"), ON_OWN_SIDE_ONLY);
+	assert_int_equal(compare_behind_crash(NULL, "ibv_alloc_pd"), ON_OWN_SIDE_ONLY);
+}
+
 static void shelve(const struct catalog *catalog, const char *shelf, struct finding *finding,
 		   const char *text)
 {
@@ -188,6 +254,8 @@ int main(void)
 		cmocka_unit_test(a_flaky_bug_of_both_sides_is_not_one_sided),
 		cmocka_unit_test(a_fault_whose_number_has_moved_is_matched_by_its_site),
 		cmocka_unit_test(a_side_that_cannot_run_the_input_proves_nothing),
+		cmocka_unit_test(an_old_bug_behind_a_mended_crash_is_on_both_sides),
+		cmocka_unit_test(a_new_bug_behind_or_in_place_of_a_mended_crash_is_new),
 		cmocka_unit_test(a_later_sighting_is_tried_when_the_first_did_not_come_back),
 	};
 	int failed = !mkdtemp(dir) || cmocka_run_group_tests(tests, NULL, NULL);

@@ -135,6 +135,22 @@ static int search_other_side(struct comparison *comparison, unsigned int runs, s
 	return err;
 }
 
+/* Nothing is judged after a crash or a hang, nor in a kernel that is damaged. */
+static bool other_side_ends_early(const struct comparison *comparison)
+{
+	const struct verdict *all = &comparison->other_runs;
+
+	for (size_t i = 0; i < all->findings.count; i++) {
+		const struct finding *there = &all->findings.at[i];
+
+		if (2 * there->hits > there->runs &&
+		    !findings_find(&comparison->own_runs.findings, there->id) &&
+		    (streq(there->kind, "kernel") || all->report->head.ending != ENDING_DONE))
+			return true;
+	}
+	return false;
+}
+
 int compare_sides(struct comparison *comparison, struct error *error)
 {
 	const struct verdict *own = &comparison->own_runs, *other = &comparison->other_runs;
@@ -154,14 +170,18 @@ int compare_sides(struct comparison *comparison, struct error *error)
 
 	if (err || needed > MOST_OTHER_RUNS)
 		return err ?: search_other_side(comparison, MOST_OWN_RUNS, error);
-	err = search_other_side(comparison, needed, error) ?: vary_numbers(comparison, error);
-	/* A fault that does not fire there has no site there, and so its bug is not there either.
-	 */
-	if (comparison->result != ON_BOTH_SIDES)
-		comparison->result = *other->untested && !other->findings.count &&
-						     other->report->head.ending != ENDING_DONE ?
-					     OTHER_SIDE_UNTESTED :
-					     ON_OWN_SIDE_ONLY;
+	err = search_other_side(comparison, needed, error);
+
+	bool is_hidden = other_side_ends_early(comparison);
+
+	err = err ?: vary_numbers(comparison, error);
+	if (comparison->result == ON_BOTH_SIDES)
+		return err;
+	/* A fault that does not fire has no site there, and so its bug is not there either. */
+	if (*other->untested && !other->findings.count && other->report->head.ending != ENDING_DONE)
+		comparison->result = OTHER_SIDE_UNTESTED;
+	else
+		comparison->result = is_hidden ? HIDDEN_ON_OTHER_SIDE : ON_OWN_SIDE_ONLY;
 	return err;
 }
 

@@ -10,6 +10,8 @@ enum comparison_result {
 	/* It comes too seldom on its own side for a miss on the other to mean anything. */
 	TOO_SELDOM,
 	OTHER_SIDE_UNTESTED,
+	/* It does not come on the other side, but there a different bug ends the input early. */
+	HIDDEN_ON_OTHER_SIDE,
 };
 
 struct comparison {

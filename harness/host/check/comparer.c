@@ -7,6 +7,7 @@
 #include "host/campaign/seeds.h"
 #include "host/check/fixes.h"
 #include "host/check/later.h"
+#include "host/check/unhide.h"
 #include "host/runner/program.h"
 #include "host/runner/provenance.h"
 #include "host/runner/stack.h"
@@ -168,6 +169,23 @@ static int is_listed_on_base(struct comparer *comparer, const struct finding *fi
 	return err;
 }
 
+/* Where the finding's own input cannot tell, a listed bug's scenario or a shorter input may. */
+static int compare(struct comparer *comparer, struct comparison *comparison, struct error *error)
+{
+	int err = compare_sides(comparison, error);
+
+	if (err || comparison->result == ON_BOTH_SIDES || comparison->result == ON_OWN_SIDE_ONLY)
+		return err;
+
+	int is_on_base = is_listed_on_base(comparer, comparison->finding, error);
+
+	if (is_on_base < 0)
+		return is_on_base;
+	if (is_on_base)
+		comparison->result = ON_BOTH_SIDES;
+	return comparison->result == HIDDEN_ON_OTHER_SIDE ? unhide(comparison, error) : 0;
+}
+
 static int leave_undecided(const struct backlog_item *item, const char *reason, struct error *error)
 {
 	json_object_set_new(item->finding->facts, "undecided", json_plain(reason));
@@ -187,23 +205,15 @@ static int compare_item(struct comparer *comparer, const struct backlog_item *it
 
 	comparer->pair.base.hanging = comparer->pair.patched.hanging = comparer->campaign->hanging;
 
-	int err = scenario_load(path, &scenario, error) ?: compare_sides(&comparison, error);
+	int err = scenario_load(path, &scenario, error) ?: compare(comparer, &comparison, error);
 
 	if (err)
 		return err;
 	if (comparison.result == ON_OWN_SIDE_ONLY)
 		return settle(comparer, item, &comparison, CHANGE_INTRODUCED, error);
-
-	int is_on_base = comparison.result == ON_BOTH_SIDES ?
-				 1 :
-				 is_listed_on_base(comparer, item->finding, error);
-
-	if (is_on_base)
-		return is_on_base < 0 ?
-			       is_on_base :
-			       settle(comparer, item, &comparison, CHANGE_UNCHANGED, error);
-	/* That looks for its real input among the earlier ones. If one is found, it comes back
-	 * here. */
+	if (comparison.result == ON_BOTH_SIDES)
+		return settle(comparer, item, &comparison, CHANGE_UNCHANGED, error);
+	/* Confirming looks for its real input among the earlier ones, and sends it back here. */
 	if (finding_next_step(item->finding) == TRIAGE_CONFIRM)
 		return pipeline_step(&comparer->pipeline, item, error);
 	return leave_undecided(item,
