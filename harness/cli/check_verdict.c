@@ -124,6 +124,7 @@ static void print_summary(FILE *out, const struct check_outcome *outcome, const 
 	const json_t *findings = json_object_get(json, "findings");
 	size_t reached = count_with(lines, "state", "reached");
 	size_t with_code = json_array_size(lines) - count_with(lines, "state", "no_code");
+	size_t unconfirmed = outcome->campaign ? store_count(outcome->dir, SHELF_UNCONFIRMED) : 0;
 
 	print_plain(out, "\ncheck: %s", json_text(json, "verdict"));
 	if (*json_text(json, "reason"))
@@ -132,8 +133,8 @@ static void print_summary(FILE *out, const struct check_outcome *outcome, const 
 		fputs(": the change has no code", out);
 	if (with_code)
 		fprintf(out, "; %zu of %zu lines reached", reached, with_code);
-	if (outcome->campaign && store_count(outcome->dir, SHELF_UNCONFIRMED))
-		fprintf(out, "; %zu unconfirmed", store_count(outcome->dir, SHELF_UNCONFIRMED));
+	if (unconfirmed)
+		fprintf(out, "; %zu unconfirmed", unconfirmed);
 	if (outcome->campaign)
 		print_plain(out, "; %zu introduced, %zu fixed, %zu unchanged in %s; seed %" PRIu64,
 			    count_with(findings, "change", CHANGE_INTRODUCED),

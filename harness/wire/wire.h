@@ -70,6 +70,12 @@ struct op_set {
 	bool has[MOST_OPS];
 };
 
+static inline void op_set_note_hang(struct op_set *hanging, const struct report *report)
+{
+	if (report_has_hung(report) && report->head.at_op != NO_CALL)
+		hanging->has[report->head.at_op % MOST_OPS] = true;
+}
+
 struct request {
 	/* See wire/service.h. */
 	char service[16];

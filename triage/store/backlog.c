@@ -53,6 +53,16 @@ bool finding_has_setup(const struct finding *finding, const json_t *setup)
 			  json_object_get(finding->facts, "options"));
 }
 
+enum triage_step backlog_step_in(const char *dir, const json_t *setup)
+{
+	auto_findings there = { 0 };
+	struct error ignored;
+
+	if (store_read(dir, &there, &ignored) || (setup && !finding_has_setup(there.at, setup)))
+		return TRIAGE_DONE;
+	return finding_next_step(there.at);
+}
+
 void backlog_item_free(struct backlog_item *item)
 {
 	free(item->dir);

@@ -19,6 +19,9 @@ void finding_set_next_step(struct finding *finding, enum triage_step step);
 /* Whether it was met on the kernel and rdma-core of @setup, and with the same options. */
 bool finding_has_setup(const struct finding *finding, const json_t *setup);
 
+/* The next step of the finding in @dir. TRIAGE_DONE if there is none of @setup; NULL takes any. */
+enum triage_step backlog_step_in(const char *dir, const json_t *setup);
+
 struct backlog {
 	/* Findings that its list accepts are confirmed, but not minimized or exported. */
 	struct catalog catalog;

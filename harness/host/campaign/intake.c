@@ -33,12 +33,8 @@ void intake_remember(struct intake *intake, const struct scenario *scenario,
 static bool is_waiting(const struct intake *intake, const char *dir)
 {
 	json_auto_t *setup = guest_setup_json(intake->guest);
-	auto_findings shelved = { 0 };
-	struct error ignored;
 
-	return !store_read(dir, &shelved, &ignored) &&
-	       finding_next_step(shelved.at) == TRIAGE_CONFIRM &&
-	       finding_has_setup(shelved.at, setup);
+	return backlog_step_in(dir, setup) == TRIAGE_CONFIRM;
 }
 
 /* Later sightings get a try ever more seldom. */
@@ -87,10 +83,11 @@ static bool counts_at_once(const struct intake *intake, const struct finding *fi
 static int keep_for_later(struct intake *intake, struct finding *finding,
 			  const struct scenario *scenario, const char *log, struct error *error)
 {
-	auto_free char *dir = catalog_place(&intake->catalog, SHELF_LATER, finding, NULL);
-
 	if (!intake->campaign->settings.is_check || *finding->listed_as || !is_due(intake, finding))
 		return 0;
+
+	auto_free char *dir = catalog_place(&intake->catalog, SHELF_LATER, finding, NULL);
+
 	if (json_array_size(json_object_get(finding->facts, "faults")) <= 1)
 		store_remove(dir);
 	return dir_exists(dir) ? 0 : shelve(intake, SHELF_LATER, finding, scenario, log, error);

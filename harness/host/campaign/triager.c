@@ -117,11 +117,7 @@ static bool is_replaced(int opened, const char *path)
 /* Another triager may have done the step between the choice of the item and its lock. */
 static bool has_moved_on(const struct backlog_item *item)
 {
-	auto_findings now = { 0 };
-	struct error ignored;
-
-	return !store_read(item->dir, &now, &ignored) &&
-	       finding_next_step(now.at) != finding_next_step(item->finding);
+	return backlog_step_in(item->dir, NULL) != finding_next_step(item->finding);
 }
 
 /* A campaign with an end has too little time to shrink several symptoms of one bug. */

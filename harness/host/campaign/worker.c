@@ -105,8 +105,7 @@ static void account(struct worker *worker, const struct scenario *scenario, micr
 	stats->waited += worker->machine.waited;
 	worker->machine.losses = 0;
 	worker->machine.waited = 0;
-	if (report_has_hung(verdict->report) && verdict->report->head.at_op != NO_CALL)
-		worker->campaign->hanging.has[verdict->report->head.at_op % MOST_OPS] = true;
+	op_set_note_hang(&worker->campaign->hanging, verdict->report);
 	worker->met_known = chooser_note_cost(&worker->chooser, scenario, verdict, cost);
 	stats->on_known_bugs += worker->met_known ? cost : 0;
 }

@@ -5,14 +5,6 @@
 #include "scenario/parse.h"
 #include "triage/store/backlog.h"
 
-static bool is_waiting(const char *dir)
-{
-	auto_findings there = { 0 };
-	struct error ignored;
-
-	return !store_read(dir, &there, &ignored) && finding_next_step(there.at) == TRIAGE_CONFIRM;
-}
-
 static int promote(const struct catalog *catalog, const char *dir, const struct finding *finding,
 		   struct error *error)
 {
@@ -22,7 +14,8 @@ static int promote(const struct catalog *catalog, const char *dir, const struct 
 	struct error ignored;
 
 	/* A worker may be replacing it just now. */
-	if (is_waiting(candidate) || scenario_load(path, &scenario, &ignored))
+	if (backlog_step_in(candidate, NULL) == TRIAGE_CONFIRM ||
+	    scenario_load(path, &scenario, &ignored))
 		return 0;
 	if (catalog_explains(catalog, &scenario, finding)) {
 		store_remove(dir);

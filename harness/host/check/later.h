@@ -5,6 +5,6 @@
 
 /*
  * Makes each a candidate once the earlier one is done, unless a stored finding explains it.
- * The earlier one may never have come back, and a sweep does not repeat its steps.
+ * The earlier one may never have come back, and a sweep repeats a step only a whole pass later.
  */
 int later_promote(const struct catalog *catalog, struct error *error);

@@ -16,8 +16,6 @@ struct generator {
 	bool no_faults;
 	/* Generate only scenarios that a warm process can run. */
 	bool warm_only;
-	/* Leave the calls that take long in a mutant, which otherwise loses most of them. */
-	bool keeps_costly;
 	/* The known fault points, at which faults are aimed. May be NULL. */
 	const struct site_map *sites;
 };

@@ -241,7 +241,7 @@ static bool is_costly(const struct generator *generator, const struct op *op)
 /* A costly call takes as long as dozens of iterations, so most of them are removed. */
 static void thin_costly_calls(struct generator *generator, struct scenario *scenario)
 {
-	if (generator->keeps_costly || (!generator->warm_only && rng_percent(&generator->rng, 50)))
+	if (!generator->warm_only && rng_percent(&generator->rng, 50))
 		return;
 	for (size_t i = scenario->count; i-- > body_start(scenario);)
 		if (is_costly(generator, call_op(&scenario->calls[i])) ||
@@ -267,7 +267,7 @@ struct scenario scenario_generate(struct generator *generator)
 	return scenario;
 }
 
-void scenario_mutate(struct generator *generator, struct scenario *scenario)
+static void mutate(struct generator *generator, struct scenario *scenario)
 {
 	/*
 	 * A fresh process is slow, so most mutants of an input that needs one get a new first line.
@@ -278,7 +278,18 @@ void scenario_mutate(struct generator *generator, struct scenario *scenario)
 	do
 		mutate_once(generator, scenario);
 	while (rng_percent(&generator->rng, 35));
+}
+
+void scenario_mutate(struct generator *generator, struct scenario *scenario)
+{
+	mutate(generator, scenario);
 	thin_costly_calls(generator, scenario);
+	scenario_tame(generator, scenario);
+}
+
+void scenario_mutate_costly(struct generator *generator, struct scenario *scenario)
+{
+	mutate(generator, scenario);
 	scenario_tame(generator, scenario);
 }
 

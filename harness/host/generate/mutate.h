@@ -8,6 +8,8 @@
 
 struct scenario scenario_generate(struct generator *generator);
 void scenario_mutate(struct generator *generator, struct scenario *scenario);
+/* Keeps the calls that take long, most of which scenario_mutate() removes. */
+void scenario_mutate_costly(struct generator *generator, struct scenario *scenario);
 /* Interleaves the calls of @other with those of @scenario. */
 void scenario_cross(struct generator *generator, struct scenario *scenario,
 		    const struct scenario *other);

@@ -48,8 +48,9 @@ bool near_pool_draw(struct near_pool *pool, struct generator *generator, struct 
 	picked->mutants++;
 	*scenario = scenario_copy(&picked->scenario);
 	/* A costly call may be the very one that reaches the change. */
-	generator->keeps_costly = !scenario_can_run_warm(scenario);
-	scenario_mutate(generator, scenario);
-	generator->keeps_costly = false;
+	if (scenario_can_run_warm(scenario))
+		scenario_mutate(generator, scenario);
+	else
+		scenario_mutate_costly(generator, scenario);
 	return true;
 }

@@ -14,6 +14,7 @@
 #define MOST_INPUTS_CUT 12
 /* The third is like the first, which can step over a point because a call's count varies. */
 #define PASSES 3
+#define PASSES_OF_CUTS 2
 /* A count varies by up to one in this many on the same path. */
 #define NOISE 20
 /* A pass is over when this many faults in a row have found no point to fire at. */
@@ -41,15 +42,16 @@ struct near_sweep {
 	uint32_t next_in_site;
 	/* How many sweeps of this op and kind came before. */
 	unsigned int earlier;
-	/* The last of them. They share their first points, so one pass ends before the next begins.
-	 */
+	/* The last of them, whose first pass must end first: they share their first points. */
 	size_t follows;
 	micros spent;
 };
 
-static bool is_same_path(uint32_t steps, uint32_t other_steps)
+static bool is_same_path(const struct near_sweep *sweep, const struct near_sweep *other)
 {
-	return MAX(steps, other_steps) - MIN(steps, other_steps) <= steps / NOISE;
+	uint32_t noise = sweep->kind == CUTS ? 0 : sweep->steps / NOISE;
+
+	return MAX(sweep->steps, other->steps) - MIN(sweep->steps, other->steps) <= noise;
 }
 
 static void begin(struct near_sweeps *sweeps, const struct scenario *scenario,
@@ -65,7 +67,7 @@ static void begin(struct near_sweeps *sweeps, const struct scenario *scenario,
 		    (sweep.kind != CUTS && other->scenario.calls[other->call].op != op) ||
 		    scenario_can_run_warm(&other->scenario) < scenario_can_run_warm(scenario))
 			continue;
-		if (is_same_path(sweep.steps, other->steps) ||
+		if (is_same_path(&sweep, other) ||
 		    ++sweep.earlier == (sweep.kind == CUTS ? MOST_INPUTS_CUT : MOST_PATHS))
 			return;
 		if (sweep.kind != CUTS)
@@ -147,7 +149,7 @@ static bool is_due(const struct near_sweeps *sweeps, const struct near_sweep *sw
 	const struct near_sweep *earlier =
 		sweep->follows == NO_SWEEP ? NULL : &sweeps->at[sweep->follows];
 
-	return sweep->taken < PASSES * sweep->steps &&
+	return sweep->taken < (sweep->kind == CUTS ? PASSES_OF_CUTS : PASSES) * sweep->steps &&
 	       (!earlier || earlier->taken >= earlier->steps);
 }
 

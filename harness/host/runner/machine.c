@@ -205,8 +205,7 @@ static int run_once(struct machine *machine, const struct scenario *scenario, un
 		guest_stop(&machine->guest);
 		return -EAGAIN;
 	}
-	if (report_has_hung(verdict->report) && verdict->report->head.at_op != NO_CALL)
-		machine->hanging.has[verdict->report->head.at_op % MOST_OPS] = true;
+	op_set_note_hang(&machine->hanging, verdict->report);
 	/* Many kernel warnings come only once in a boot, so the next run needs a new guest. */
 	if (err || verdict->report->head.spoiled || verdict_blames_kernel(verdict))
 		lose_guest(machine);
