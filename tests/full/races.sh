@@ -23,7 +23,7 @@ kernel() {
 
 test_the_memory_profile_sees_a_use_after_free() {
 	rxefuzz 0 doctor --json --kernel "$(kernel memory-7.3)"
-	json 'any(.oracles.on[]; . == "kasan")'
+	json 'any(.oracles[]; .name == "kasan" and .status == "proven")'
 }
 
 test_two_commands_on_one_id_race_without_harm() {
