@@ -11,7 +11,7 @@
 #include "inject/stack.h"
 #include "scenario/capability.h"
 
-#define MOST_POINTS_A_CALL 4096U
+#define MOST_POINTS_A_CALL PROBE_MOST_ORIGINS
 #define KNOWN_STACKS 256
 
 _Static_assert(MAX_SITE == PROBE_NAME_SIZE, "a fault's site goes to the probe as it is");
@@ -122,7 +122,7 @@ static uint32_t origin_of(enum fault_kind kind, uint32_t nth)
 {
 	const struct probe_origins *origins = &probe_area()->origins;
 
-	if (!probe_has_origins() || nth - 1 >= PROBE_MOST_POINTS)
+	if (!probe_has_origins() || nth - 1 >= PROBE_MOST_ORIGINS)
 		return 0;
 	if (kind == FAULT_KALLOC || kind == FAULT_KWORK)
 		return (kind == FAULT_KALLOC ? origins->task : origins->background)[nth - 1];

@@ -126,7 +126,7 @@ bool rxefuzz_fires(struct probe_fault *fault, char *site, u32 *origins, const un
 	const unsigned long *caller = stack;
 	u32 nth, seen = atomic_inc_return((atomic_t *)&fault->seen);
 
-	if (seen - 1 < PROBE_MOST_POINTS)
+	if (seen - 1 < PROBE_MOST_ORIGINS)
 		origins[seen - 1] = origin_of(stack, depth);
 	while (*caller < MODULES_VADDR)
 		caller++;

@@ -9,3 +9,12 @@ bool kernel_users_have_module(const char *name)
 	}
 	return false;
 }
+
+bool kernel_users_have_op(const struct op *op)
+{
+	for_each_kernel_user(user) {
+		if (op->requires & user->capability)
+			return true;
+	}
+	return false;
+}

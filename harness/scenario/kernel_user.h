@@ -46,3 +46,4 @@ DECLARE_TABLE(rxefuzz_kernel_users, struct kernel_user);
 
 /* Whether @name starts as a module of some user does, up to the first underscore. */
 bool kernel_users_have_module(const char *name);
+bool kernel_users_have_op(const struct op *op);

@@ -15,7 +15,7 @@
 /* This reads as one such line, for the pile's `caller_to_name`. */
 #define PROBE_CALLER_NAME "/proc/rxefuzz/caller"
 
-#define PROBE_VERSION 6
+#define PROBE_VERSION 7
 #define PROBE_EDGE_BITS 16
 #define PROBE_EDGES (1 << PROBE_EDGE_BITS)
 #define PROBE_TASK_SLOTS 256
@@ -131,10 +131,12 @@ struct probe_pile {
 	} objects[PROBE_PILE_WAYS << PROBE_PILE_BITS];
 };
 
+#define PROBE_MOST_ORIGINS 4096U
+
 /* For each of a fault's first points, a hash of the RDMA functions' frames on its stack. */
 struct probe_origins {
-	__u32 task[PROBE_MOST_POINTS], background[PROBE_MOST_POINTS];
-	__u32 calls[PROBE_CALLS][PROBE_MOST_POINTS];
+	__u32 task[PROBE_MOST_ORIGINS], background[PROBE_MOST_ORIGINS];
+	__u32 calls[PROBE_CALLS][PROBE_MOST_ORIGINS];
 };
 
 struct probe_area {
@@ -158,7 +160,7 @@ struct probe_area {
 	/* Since version 5. */
 	struct probe_call_fault calls[PROBE_CALLS];
 	struct probe_pile pile;
-	/* Since version 6. */
+	/* Since version 7. Version 6 has a shorter table here, which is not read. */
 	struct probe_origins origins;
 };
 

@@ -153,6 +153,8 @@ struct report_head {
 	/* The guest is no longer as it booted, and must not be used again. */
 	uint8_t spoiled;
 	uint8_t management_stopped;
+	/* The probe had no room for so many objects that a pile could have hidden among them. */
+	uint8_t pile_overflowed;
 	uint8_t has_edges, has_counters;
 	/* As of a call, but for the whole run. */
 	uint8_t nearness;

@@ -164,6 +164,19 @@ static void a_run_that_never_ended_is_not_clean(void **state MAYBE_UNUSED)
 	}
 }
 
+static void a_pile_that_could_not_be_listed_is_untested(void **state MAYBE_UNUSED)
+{
+	for (int overflowed = 0; overflowed < 2; overflowed++) {
+		auto_verdict verdict = { 0 };
+		auto_scenario scenario = ran(&verdict);
+
+		scenario.calls[2].fault_count = 0;
+		verdict.report->head.pile_overflowed = overflowed;
+		judge(&scenario, &verdict);
+		assert_int_equal(!!*verdict.untested, overflowed);
+	}
+}
+
 /* Overwrites bytes at random, mostly with small numbers so that some indexes stay in range. */
 static void scribble(struct rng *rng, uint8_t *bytes, size_t size)
 {
@@ -240,6 +253,7 @@ int main(void)
 		cmocka_unit_test(after_a_failed_copy_only_the_kernel_is_judged),
 		cmocka_unit_test(an_object_and_its_parts_are_one_pile),
 		cmocka_unit_test(a_run_that_never_ended_is_not_clean),
+		cmocka_unit_test(a_pile_that_could_not_be_listed_is_untested),
 		cmocka_unit_test(any_report_gives_findings_that_are_plain_text),
 	};
 

@@ -98,7 +98,7 @@ static void note_failure(struct walks *walks, char origin)
 	run_well(&scenario, &verdict);
 	report_add_fired(verdict.report, &(struct fired_fault){ .point = { .kind = FAULT_KALLOC,
 									   .origin = origin } });
-	walks_note_fired(walks, verdict.report, false);
+	walks_note_fired(walks, &scenario, verdict.report, false);
 }
 
 static void each_origin_is_failed_before_any_is_failed_again(void **state MAYBE_UNUSED)
@@ -152,6 +152,48 @@ static void points_after_a_fault_are_not_walked(void **state MAYBE_UNUSED)
 	walks_free(walks);
 }
 
+/* Returns how many steps a run of @text adds, if a worker allocates once for its last call. */
+static int steps_for_work(struct walks *walks, const char *text)
+{
+	auto_scenario scenario = parsed(text);
+	auto_verdict verdict = { 0 };
+	int count = 0;
+
+	run_well(&scenario, &verdict);
+	add_points(verdict.report, scenario.count - 1, FAULT_KWORK, "abb");
+	walks_offer(walks, &scenario, verdict.report);
+	for (struct scenario step; walks_next(walks, &step); scenario_free(&step)) {
+		report_reset(verdict.report, scenario.count);
+		report_add_fired(
+			verdict.report,
+			&(struct fired_fault){
+				.point = { .call = scenario.count - 1,
+					   .kind = FAULT_KWORK,
+					   .origin =
+						   "abb"[step.calls[step.count - 1].faults->target -
+							 1] } });
+		walks_note_fired(walks, &step, verdict.report, false);
+		count++;
+	}
+	return count;
+}
+
+static void a_worker_is_failed_anew_for_a_user_inside_the_kernel(void **state MAYBE_UNUSED)
+{
+	struct walks *walks = new_walks();
+
+	assert_int_equal(steps_for_work(walks, DOMAIN), 5);
+	assert_int_equal(steps_for_work(walks, DOMAIN "ibv_reg_mr(pd)\n"), 2);
+	assert_int_equal(steps_for_work(walks, "rnbd_map()\n"), 5);
+	walks_free(walks);
+}
+
+static struct novelty *new_novelty(void)
+{
+	memset(&campaign, 0, sizeof(campaign));
+	return &campaign.novelty;
+}
+
 static double novelty_after_run(struct novelty *novelty, const char *text, int runs)
 {
 	auto_scenario scenario = parsed(text);
@@ -171,7 +213,7 @@ static void known_calls_in_a_new_combination_are_novel(void **state MAYBE_UNUSED
 		DOMAIN "ibv_reg_mr(pd) fail(kalloc=1)\nibv_alloc_mw(pd)\nneighbour_flap()\n",
 		DOMAIN "ibv_reg_mr(pd)\nneighbour_flap()\nibv_alloc_mw(pd)\n",
 	};
-	struct novelty *novelty = novelty_new();
+	struct novelty *novelty = new_novelty();
 	double usual = novelty_after_run(
 		novelty, DOMAIN "ibv_reg_mr(pd)\nibv_alloc_mw(pd)\nneighbour_flap()\n", 50);
 
@@ -179,7 +221,6 @@ static void known_calls_in_a_new_combination_are_novel(void **state MAYBE_UNUSED
 		assert_true(novelty_after_run(novelty, others[i], 0) > 100 * usual);
 		assert_true(novelty_after_run(novelty, others[i], 50) < 2 * usual);
 	}
-	novelty_free(novelty);
 }
 
 static void every_flag_and_sequel_is_soon_tried(void **state MAYBE_UNUSED)
@@ -189,7 +230,7 @@ static void every_flag_and_sequel_is_soon_tried(void **state MAYBE_UNUSED)
 	size_t index = op_find_arg(call_op(reg), "access");
 	const struct arg *access = &call_op(reg)->args[index];
 	struct generator generator = { .rng.seed = 1, .warm_only = true };
-	struct novelty *novelty = novelty_new();
+	struct novelty *novelty = new_novelty();
 
 	for (int i = 0; i < 250; i++) {
 		auto_scenario scenario = scenario_copy(&parent);
@@ -206,13 +247,33 @@ static void every_flag_and_sequel_is_soon_tried(void **state MAYBE_UNUSED)
 							    access->initial ^ flag->value));
 	assert_true(novelty_runs_after_use(novelty, op_find("ibv_dealloc_pd"), reg));
 	assert_true(novelty_runs_after_use(novelty, op_find("ibv_rereg_mr"), reg));
-	novelty_free(novelty);
+}
+
+static void an_object_is_released_after_each_of_its_uses(void **state MAYBE_UNUSED)
+{
+	auto_scenario parent =
+		parsed(DOMAIN "cq = ibv_create_cq(ctx)\nqp = ibv_create_qp(pd, cq, cq)\n"
+			      "mr = ibv_reg_mr(pd)\nibv_post_send(qp, mr)\n");
+	struct generator generator = { .rng.seed = 1, .warm_only = true };
+	struct novelty *novelty = new_novelty();
+
+	for (int i = 0; i < 25; i++) {
+		auto_scenario scenario = scenario_copy(&parent);
+		auto_verdict verdict = { 0 };
+
+		scenario_add_untried(&generator, novelty, &scenario);
+		run_well(&scenario, &verdict);
+		novelty_note(novelty, &scenario, verdict.report);
+	}
+	assert_true(novelty_runs_of_release(novelty, op_find("ibv_dereg_mr"), &parent.calls[6]));
+	assert_true(novelty_runs_of_release(novelty, op_find("ibv_destroy_qp"), &parent.calls[6]));
+	assert_true(novelty_runs_of_release(novelty, op_find("ibv_destroy_cq"), &parent.calls[4]));
 }
 
 static void an_aimed_mutant_keeps_its_faults_where_there_are_no_walks(void **state MAYBE_UNUSED)
 {
 	struct generator generator = { .rng = { .seed = 1 } };
-	struct novelty *novelty = novelty_new();
+	struct novelty *novelty = new_novelty();
 
 	for (int i = 0; i < 50; i++) {
 		auto_scenario scenario = parsed(DOMAIN "ibv_reg_mr(pd) fail(alloc=1)\n");
@@ -220,7 +281,6 @@ static void an_aimed_mutant_keeps_its_faults_where_there_are_no_walks(void **sta
 		scenario_add_untried(&generator, novelty, &scenario);
 		assert_true(scenario_has_faults(&scenario));
 	}
-	novelty_free(novelty);
 }
 
 static void a_site_that_gives_findings_is_seldom_aimed_at(void **state MAYBE_UNUSED)
@@ -331,6 +391,42 @@ static void an_input_with_a_finding_is_followed_by_a_part_of_it(void **state)
 	chooser_close(&chooser);
 }
 
+static void a_worker_runs_merged_inputs_but_not_those_of_its_siblings(void **state)
+{
+	static const char merged[] = DOMAIN "ibv_alloc_mw(pd)\n";
+	auto_scenario stored = parsed(DOMAIN), next = { 0 };
+	struct chooser sibling, chooser;
+	struct error error;
+
+	open_chooser(&sibling, *state);
+	open_chooser(&chooser, *state);
+	assert_int_equal(dir_make(chooser.corpus.dir, &error), 0);
+	assert_int_equal(chooser_store(&sibling, &stored, &error), 1);
+	assert_int_equal(corpus_add(&sibling.corpus, merged, strlen(merged), &error), 1);
+	assert_true(chooser_next_own(&chooser, &next));
+	assert_int_equal(chooser.source, SOURCE_OTHER);
+	assert_int_equal(next.count, 4);
+	assert_int_equal(chooser.corpus.pending.count, 0);
+	chooser_close(&sibling);
+	chooser_close(&chooser);
+}
+
+static void an_input_that_only_waited_is_avoided(void **state)
+{
+	auto_scenario scenario = parsed(DOMAIN "ibv_create_ah(pd, dst=unreachable)\n");
+	auto_verdict verdict = { 0 };
+	struct chooser chooser;
+
+	open_chooser(&chooser, *state);
+	run_well(&scenario, &verdict);
+	chooser_note_cost(&chooser, &scenario, &verdict, SECONDS(1));
+	assert_false(avoidance_bans(chooser.avoidance, &scenario, clock_now()));
+	verdict.report->head.waited = SECONDS(1);
+	chooser_note_cost(&chooser, &scenario, &verdict, SECONDS(1));
+	assert_true(avoidance_bans(chooser.avoidance, &scenario, clock_now()));
+	chooser_close(&chooser);
+}
+
 static bool is_new(const char *text)
 {
 	static uint8_t counters[FEATURE_COUNT];
@@ -382,6 +478,10 @@ int main(void)
 		cmocka_unit_test(a_step_that_missed_is_tried_again_but_not_for_ever),
 		cmocka_unit_test(two_workers_share_their_steps),
 		cmocka_unit_test(points_after_a_fault_are_not_walked),
+		cmocka_unit_test(a_worker_is_failed_anew_for_a_user_inside_the_kernel),
+		cmocka_unit_test(an_object_is_released_after_each_of_its_uses),
+		IN_WORK(a_worker_runs_merged_inputs_but_not_those_of_its_siblings),
+		IN_WORK(an_input_that_only_waited_is_avoided),
 		cmocka_unit_test(known_calls_in_a_new_combination_are_novel),
 		cmocka_unit_test(every_flag_and_sequel_is_soon_tried),
 		cmocka_unit_test(an_aimed_mutant_keeps_its_faults_where_there_are_no_walks),

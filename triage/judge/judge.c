@@ -213,6 +213,9 @@ void judge(const struct scenario *scenario, struct verdict *verdict)
 		if (order)
 			json_object_set_new(facts, "order", order);
 	}
+	if (!verdict->findings.count && verdict->report->head.pile_overflowed)
+		SET_TEXT(verdict->untested,
+			 "the kernel holds more objects than the pile oracle can list");
 	if (!verdict->findings.count && !*verdict->untested)
 		note_unfired_fault(scenario, verdict);
 }

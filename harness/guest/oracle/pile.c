@@ -14,6 +14,8 @@
 
 #define MOST_CALLERS 2048U
 #define MOST_LISTED 64
+/* A few objects always meet a full bucket. */
+#define MOST_UNTRACKED 1000U
 /* An object is old once this many runs have passed. A survey comes as often. */
 #define OLD_AGE 16U
 /* The first round fills the caches. A pile must grow in each of the others. */
@@ -241,10 +243,13 @@ static void report_lasting_suspects(struct wire *wire)
 
 bool pile_needs_round(struct wire *wire, unsigned int round)
 {
+	static uint32_t untracked;
+
 	if (!oracle_is_on(ORACLE_PILE))
 		return false;
 	idle_wait();
 	if (round == 0) {
+		untracked = probe_area()->pile.untracked;
 		/* siw's closed sockets would otherwise stay for a minute. */
 		file_set(TCP_TIMEWAIT_LIMIT, "0");
 		count_all(&first);
@@ -252,6 +257,8 @@ bool pile_needs_round(struct wire *wire, unsigned int round)
 		memset(trends, 0, sizeof(trends));
 		return true;
 	}
+	wire->report.head.pile_overflowed =
+		probe_area()->pile.untracked - untracked > MOST_UNTRACKED;
 	if (!note_round(round))
 		return false;
 	if (round == GROWING_ROUNDS)

@@ -9,7 +9,6 @@
 #include "host/generate/chooser.h"
 #include "host/generate/feedback.h"
 #include "host/runner/machine.h"
-#include "scenario/print.h"
 #include "triage/bugs/by_site.h"
 
 #define MOST_INPUTS_KEPT 100000
@@ -139,7 +138,6 @@ static int learn(struct worker *worker, const struct scenario *scenario, uint8_t
 {
 	struct chooser *chooser = &worker->chooser;
 	bool is_clean = !worker->verdict.findings.count;
-	auto_text text = { 0 };
 
 	feedback_learn_sites(scenario, &worker->verdict, chooser->sites);
 	if (chooser->steering)
@@ -159,16 +157,16 @@ static int learn(struct worker *worker, const struct scenario *scenario, uint8_t
 
 	bool is_new = feedback_is_new(worker->campaign, counters);
 
-	if (worker->campaign->settings.unguided) {
+	if (worker->campaign->settings.unguided ||
+	    input_has_waited(scenario, worker->verdict.report))
 		memset(counters, 0, FEATURE_COUNT);
+	if (worker->campaign->settings.unguided)
 		return 0;
-	}
 	chooser_offer(&worker->chooser, scenario, worker->verdict.report);
 	if (!is_new || worker->campaign->stats.corpus >= MOST_INPUTS_KEPT)
 		return 0;
-	scenario_print(scenario, &text);
 
-	int added = corpus_add(&worker->chooser.corpus, text.data, text.length, error);
+	int added = chooser_store(chooser, scenario, error);
 
 	if (added > 0 && ++worker->campaign->stats.corpus == MOST_INPUTS_KEPT)
 		notice("the corpus is full, and no more inputs are stored; run 'rxefuzz prune'");

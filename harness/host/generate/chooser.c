@@ -11,6 +11,8 @@
 #define COSTLY_PERCENT 25
 /* An iteration that takes this long is avoided like one with a finding. */
 #define SLOW_ITERATION SECONDS(3)
+/* So is one that could be quick, but waits for a timer of the kernel. */
+#define LONG_WAIT MILLISECONDS(300)
 #define MOST_DRAWS 32
 /* Drawing an input costs far less than running it, so the most novel of this many is run. */
 #define CANDIDATES 4
@@ -36,7 +38,7 @@ void chooser_open(struct chooser *chooser, struct campaign *campaign, unsigned i
 	chooser->sites = site_map_new();
 	chooser->avoidance = avoidance_new();
 	chooser->walks = walks_new(campaign->walk_tries);
-	chooser->novelty = novelty_new();
+	chooser->novelty = &campaign->novelty;
 	if (settings->races && !settings->no_faults && !settings->unguided)
 		chooser->pairs = pairs_new(campaign->order_tries, &guest->image);
 	budget_open(&chooser->budget, known);
@@ -62,7 +64,6 @@ void chooser_close(struct chooser *chooser)
 	site_map_free(chooser->sites);
 	avoidance_free(chooser->avoidance);
 	walks_free(chooser->walks);
-	novelty_free(chooser->novelty);
 	budget_free(&chooser->budget);
 	scenario_free(&chooser->follow_up);
 }
@@ -101,10 +102,47 @@ bool input_is_in_focus(const struct generator *generator, const struct scenario 
 	return any;
 }
 
+static uint64_t hash_of_file(const char *path)
+{
+	return hash_string(0, basename(path));
+}
+
+int chooser_store(struct chooser *chooser, const struct scenario *scenario, struct error *error)
+{
+	auto_text text = { 0 };
+
+	scenario_print(scenario, &text);
+
+	auto_free char *name = corpus_name(text.data, text.length);
+	uint64_t hash = hash_of_file(name);
+
+	chooser->campaign->stored[hash % STORED_SLOTS] = hash;
+	return corpus_add(&chooser->corpus, text.data, text.length, error);
+}
+
+/* The worker that stored an input mutates it. Only steering and pairs learn from a second run. */
+static void queue_foreign_inputs(struct chooser *chooser)
+{
+	struct names *pending = &chooser->corpus.pending;
+	size_t kept = pending->count;
+
+	corpus_rescan(&chooser->corpus);
+	for (size_t i = kept; i < pending->count; i++) {
+		uint64_t hash = hash_of_file(pending->at[i]);
+
+		if (chooser->steering || chooser->pairs ||
+		    chooser->campaign->stored[hash % STORED_SLOTS] != hash)
+			pending->at[kept++] = pending->at[i];
+		else
+			free(pending->at[i]);
+	}
+	pending->count = kept;
+}
+
 static bool take_from_corpus(struct chooser *chooser, struct scenario *scenario)
 {
 	if (deadline_passed(chooser->next_rescan)) {
-		corpus_rescan(&chooser->corpus);
+		queue_foreign_inputs(chooser);
 		chooser->next_rescan = deadline_in(RESCAN_EVERY);
 	}
 	for (; corpus_next(&chooser->corpus, scenario); scenario_free(scenario)) {
@@ -301,6 +339,11 @@ void chooser_offer(struct chooser *chooser, const struct scenario *scenario,
 		walks_offer(chooser->walks, scenario, report);
 }
 
+bool input_has_waited(const struct scenario *scenario, const struct report *report)
+{
+	return report->head.waited > LONG_WAIT && scenario_can_run_warm(scenario);
+}
+
 /* Bans are only guesses, so a known bug gets them only if the budget cannot keep it in check. */
 static bool is_avoided_exactly(const struct chooser *chooser, const struct scenario *scenario)
 {
@@ -317,12 +360,13 @@ bool chooser_note_cost(struct chooser *chooser, const struct scenario *scenario,
 	micros with_restart = cost + (verdict_blames_kernel(verdict) ? chooser->restart_cost : 0);
 
 	novelty_note(chooser->novelty, scenario, verdict->report);
-	walks_note_fired(chooser->walks, verdict->report, verdict->findings.count);
+	walks_note_fired(chooser->walks, scenario, verdict->report, verdict->findings.count);
 	scenario_free(&chooser->follow_up);
 	if (met_known &&
 	    !bugs_defuse(chooser->budget.known, scenario, verdict, &chooser->follow_up))
 		scenario_free(&chooser->follow_up);
-	if (!verdict->findings.count && cost <= SLOW_ITERATION)
+	if (!verdict->findings.count && cost <= SLOW_ITERATION &&
+	    !input_has_waited(scenario, verdict->report))
 		avoidance_note_clean(chooser->avoidance, scenario);
 	else if (!is_avoided)
 		avoidance_note_waste(chooser->avoidance, scenario,

@@ -15,7 +15,7 @@
 #include "triage/store/corpus.h"
 
 struct chooser {
-	const struct campaign *campaign;
+	struct campaign *campaign;
 	struct corpus corpus;
 	struct generator generator;
 	struct site_map *sites;
@@ -52,6 +52,8 @@ bool chooser_next_own(struct chooser *chooser, struct scenario *scenario);
 size_t chooser_mutate(struct chooser *chooser, uint8_t *data, size_t length, size_t room);
 size_t chooser_cross(struct chooser *chooser, uint8_t *data, size_t length, size_t room,
 		     const uint8_t *other, size_t other_length);
+/* Adds an input to the corpus. Returns what corpus_add() does. */
+int chooser_store(struct chooser *chooser, const struct scenario *scenario, struct error *error);
 /* Whether the run of @scenario should count its scheduling points. */
 bool chooser_counts_stops(const struct chooser *chooser, const struct scenario *scenario);
 /* After a clean run: notes the faults and orders that it leaves to be tried. */
@@ -66,6 +68,8 @@ bool chooser_note_cost(struct chooser *chooser, const struct scenario *scenario,
 		       const struct verdict *verdict, micros cost);
 /* Whether a campaign with these choices would run the scenario. */
 bool input_is_in_focus(const struct generator *generator, const struct scenario *scenario);
+/* Whether its run was mostly one wait, which its offspring would only repeat. */
+bool input_has_waited(const struct scenario *scenario, const struct report *report);
 /* Leaves the input as it was if the new one does not fit. Returns its length. */
 size_t input_write(const struct scenario *scenario, uint8_t *data, size_t length, size_t room);
 /* False unless an engine's bytes are a scenario with calls in it. */

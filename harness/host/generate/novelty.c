@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 
-#define COMBINATIONS (1U << 18)
 /* A call that was skipped counts a little, or one that can never run would stay novel. */
 #define RAN 4
 #define SKIPPED 1
@@ -22,10 +21,8 @@ enum partner {
 	WITH_EARLIER_CHANGE,
 	/* For an op of that sort, the kind and state of an object that is alive. */
 	WITH_BYSTANDER,
-};
-
-struct novelty {
-	uint16_t runs[COMBINATIONS];
+	/* For a release, any earlier op that was given the object, however long ago. */
+	WITH_PAST_USE,
 };
 
 struct combinations {
@@ -34,16 +31,6 @@ struct combinations {
 	} * at;
 	size_t count;
 };
-
-struct novelty *novelty_new(void)
-{
-	return xcalloc(1, sizeof(struct novelty));
-}
-
-void novelty_free(struct novelty *novelty)
-{
-	free(novelty);
-}
 
 static uint32_t key_of(size_t op, size_t arg, enum partner partner, uint64_t value)
 {
@@ -110,6 +97,15 @@ static void add_surroundings(struct combinations *found, const struct scenario *
 	}
 }
 
+static void add_past_uses(struct combinations *found, const struct scenario *scenario, size_t at)
+{
+	int64_t released = call_ends(&scenario->calls[at]);
+
+	for (size_t i = 0; released != NO_HANDLE && i < at; i++)
+		if (call_uses(&scenario->calls[i], (size_t)released))
+			add(found, scenario, at, 0, WITH_PAST_USE, scenario->calls[i].op);
+}
+
 static struct combinations combinations_of(const struct scenario *scenario)
 {
 	auto_model model = model_empty(scenario->count);
@@ -133,6 +129,7 @@ static struct combinations combinations_of(const struct scenario *scenario)
 		last_uses[at] = use_of(call);
 		add(&found, scenario, at, 0, WITH_NOTHING, 0);
 		add_surroundings(&found, scenario, at, &model);
+		add_past_uses(&found, scenario, at);
 		model_apply(&model, call, at);
 	}
 	return found;
@@ -188,4 +185,10 @@ unsigned int novelty_runs_beside(const struct novelty *novelty, size_t op, const
 				 const struct model_object *object)
 {
 	return novelty->runs[key_of(op, 0, WITH_BYSTANDER, bystander_of(maker, object))];
+}
+
+unsigned int novelty_runs_of_release(const struct novelty *novelty, size_t op,
+				     const struct call *past_use)
+{
+	return novelty->runs[key_of(op, 0, WITH_PAST_USE, past_use->op)];
 }

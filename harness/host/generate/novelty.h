@@ -5,12 +5,9 @@
 #pragma once
 
 #include "host/generate/model.h"
+#include "host/state/campaign.h"
 #include "wire/report.h"
 
-struct novelty;
-
-struct novelty *novelty_new(void);
-void novelty_free(struct novelty *novelty);
 /* Counts the combinations of an input that has run. */
 void novelty_note(struct novelty *novelty, const struct scenario *scenario,
 		  const struct report *report);
@@ -26,3 +23,5 @@ unsigned int novelty_runs_after_use(const struct novelty *novelty, size_t op,
 				    const struct call *use);
 unsigned int novelty_runs_beside(const struct novelty *novelty, size_t op, const struct call *maker,
 				 const struct model_object *object);
+unsigned int novelty_runs_of_release(const struct novelty *novelty, size_t op,
+				     const struct call *past_use);

@@ -47,26 +47,22 @@ static void consider_value(struct search *search, size_t at, size_t index, int64
 			 (struct change){ at, op, index, value });
 }
 
-static void consider_values(struct search *search, size_t at)
+static void consider_names(struct search *search, size_t at, size_t index, const struct arg *arg)
 {
-	const struct arg *args = call_op(&search->scenario->calls[at])->args;
-
-	for (size_t index = 0; args[index].name; index++) {
-		const struct arg *arg = &args[index];
-
-		for (const struct constant *each = arg->constants; each && each->name; each++) {
-			if (arg->type == ARG_CHOICE)
-				consider_value(search, at, index, each->value);
-			else if (arg->type == ARG_FLAGS &&
-				 __builtin_popcountll((uint64_t)each->value) == 1)
-				consider_value(search, at, index, arg->initial ^ each->value);
-		}
-		if (arg->is_wait || (arg->type != ARG_INT && arg->type != ARG_RANGE))
-			continue;
-		for (int drawn = 0; drawn < VALUES_DRAWN; drawn++)
-			consider_value(search, at, index,
-				       generate_value(&search->generator->rng, arg));
+	for (const struct constant *each = arg->constants; each && each->name; each++) {
+		if (arg->type == ARG_CHOICE)
+			consider_value(search, at, index, each->value);
+		else if (arg->type == ARG_FLAGS && __builtin_popcountll((uint64_t)each->value) == 1)
+			consider_value(search, at, index, arg->initial ^ each->value);
 	}
+}
+
+static void consider_numbers(struct search *search, size_t at, size_t index, const struct arg *arg)
+{
+	if (arg->is_wait || (arg->type != ARG_INT && arg->type != ARG_RANGE))
+		return;
+	for (int drawn = 0; drawn < VALUES_DRAWN; drawn++)
+		consider_value(search, at, index, generate_value(&search->generator->rng, arg));
 }
 
 static bool may_insert(const struct generator *generator, const struct op *op)
@@ -100,10 +96,15 @@ static void consider_world(struct search *search, size_t at, const struct model 
 				 (struct change){ at + 1, op, 0, NO_HANDLE });
 }
 
-static void change_value(struct search *search, struct scenario *scenario)
+static void change_value(struct search *search, struct scenario *scenario, bool to_name)
 {
-	for (size_t at = 0; at < scenario->count; at++)
-		consider_values(search, at);
+	for (size_t at = 0; at < scenario->count; at++) {
+		const struct arg *args = call_op(&scenario->calls[at])->args;
+
+		for (size_t index = 0; args[index].name; index++)
+			(to_name ? consider_names : consider_numbers)(search, at, index,
+								      &args[index]);
+	}
 	if (search->ties)
 		scenario->calls[search->best.at].args[search->best.arg] = search->best.value;
 }
@@ -130,6 +131,33 @@ static void add_call(struct search *search, struct scenario *scenario, bool chan
 	}
 }
 
+/* The clean-up releases in a safe order. This one comes first, whatever still refers to it. */
+static void release_out_of_order(struct search *search, struct scenario *scenario)
+{
+	auto_model model = model_before(scenario, scenario->count);
+	struct call release;
+
+	for (size_t maker = 0; maker < scenario->count; maker++) {
+		if (!model.objects[maker].kind ||
+		    !scenario_release_call(scenario, maker, &release) ||
+		    !may_insert(search->generator, call_op(&release)) ||
+		    (call_op(&release)->in_use == IN_USE_ORPHANS && search->generator->warm_only))
+			continue;
+		for (size_t at = maker + 1; at < scenario->count; at++)
+			if (call_uses(&scenario->calls[at], maker))
+				consider(search,
+					 novelty_runs_of_release(search->novelty, release.op,
+								 &scenario->calls[at]),
+					 (struct change){ at + 1, release.op, 0, (int64_t)maker });
+	}
+	if (!search->ties || !scenario_release_call(scenario, (size_t)search->best.value, &release))
+		return;
+	scenario_insert(scenario,
+			search->best.at + rng_below(&search->generator->rng,
+						    scenario->count - search->best.at + 1),
+			&release);
+}
+
 static void make_change(struct generator *generator, const struct novelty *novelty,
 			struct scenario *scenario)
 {
@@ -137,7 +165,9 @@ static void make_change(struct generator *generator, const struct novelty *novel
 	size_t sort = rng_below(&generator->rng, 100);
 
 	if (sort < 45)
-		change_value(&search, scenario);
+		change_value(&search, scenario, sort < 27);
+	else if (sort < 57)
+		release_out_of_order(&search, scenario);
 	else
 		add_call(&search, scenario, sort >= 88);
 }

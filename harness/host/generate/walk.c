@@ -1,10 +1,12 @@
 #include "host/generate/walk.h"
 
 #include "base/hash.h"
+#include "scenario/kernel_user.h"
 
 #define MOST_TRIES 3
 /* An origin is failed on at most this many paths besides its first. */
 #define MOST_OTHER_PATHS 4
+#define TALLY_SLOTS (1U << 15)
 
 /* Why a point is worth failing, the most urgent first. */
 enum reason {
@@ -73,11 +75,19 @@ void walks_free(struct walks *walks)
 	free(walks);
 }
 
-static uint32_t key_of(const struct fault_point *point, enum reason reason, uint64_t path)
+/* A worker's stack does not show that it serves a user inside the kernel, so the op is added. */
+static uint64_t origin_in(const struct scenario *scenario, const struct fault_point *point)
 {
-	uint64_t origin = (uint64_t)fault_point_origin(point) << 16 | (uint64_t)point->kind << 8;
+	const struct call *call = &scenario->calls[point->call];
+	bool serves_user = point->kind == FAULT_KWORK && kernel_users_have_op(call_op(call));
 
-	return (uint32_t)(hash_number(origin | reason, path) % WALK_SLOTS);
+	return (uint64_t)(serves_user ? call->op + 1 : 0) << 40 |
+	       (uint64_t)fault_point_origin(point) << 8 | point->kind;
+}
+
+static uint32_t key_of(uint64_t origin, enum reason reason, uint64_t path)
+{
+	return (uint32_t)(hash_number(origin << 8 | reason, path) % WALK_SLOTS);
 }
 
 static bool is_allocation(enum fault_kind kind)
@@ -99,7 +109,7 @@ static bool is_costly(const struct scenario *scenario)
 static bool queue(struct walks *walks, struct input *input, const struct fault_point *point,
 		  enum reason reason, uint64_t path)
 {
-	uint32_t key = key_of(point, reason, path);
+	uint32_t key = key_of(origin_in(&input->scenario, point), reason, path);
 
 	if (walks->is_queued[key] || walks->tries[key] >= MOST_TRIES)
 		return false;
@@ -115,52 +125,44 @@ static bool queue(struct walks *walks, struct input *input, const struct fault_p
 	return true;
 }
 
-/* Where a point stands among those of its call and kind. */
-struct standing {
-	/* How many with the same origin come before it and after it, and how many there are in all.
-	 */
-	uint32_t before, after, all;
+/* The points of one call and kind: how many have each origin, and how many there are in all. */
+struct tally {
+	uint16_t rounds[TALLY_SLOTS], passed[TALLY_SLOTS];
+	uint16_t totals[TALLY_SLOTS];
 };
 
-static struct standing standing_of(const struct report *report, size_t index)
+static size_t round_slot(const struct fault_point *point)
 {
-	const struct fault_point *point = &report->points[index];
-	struct standing standing = { 0 };
-
-	for (size_t i = 0; i < report->head.point_count; i++) {
-		const struct fault_point *other = &report->points[i];
-
-		if (other->call != point->call || other->kind != point->kind)
-			continue;
-		standing.all++;
-		if (fault_point_origin(other) == fault_point_origin(point)) {
-			standing.before += i < index;
-			standing.after += i > index;
-		}
-	}
-	return standing;
+	return hash_number((uint64_t)point->call << 8 | point->kind, fault_point_origin(point)) %
+	       TALLY_SLOTS;
 }
 
-static void offer_point(struct walks *walks, struct input *input, const struct report *report,
-			size_t index)
+static size_t total_slot(const struct fault_point *point)
 {
-	const struct fault_point *point = &report->points[index];
-	const struct standing standing = standing_of(report, index);
-	uint8_t *other_paths = &walks->other_paths[key_of(point, NEW_ORIGIN, 0)];
-	/* The number of background allocations varies with timing alone. */
-	uint64_t path = (uint64_t)(point->kind == FAULT_KWORK ? 0 : standing.all) << 16 |
-			input->scenario.calls[point->call].op;
+	return ((size_t)point->call * FAULT_KINDS + point->kind) % TALLY_SLOTS;
+}
 
-	if (standing.before) {
-		if (standing.before == 1 || !standing.after)
-			queue(walks, input, point, standing.before == 1 ? SECOND_ROUND : LAST_ROUND,
-			      0);
+static void offer_point(struct walks *walks, struct input *input, const struct fault_point *point,
+			struct tally *tally)
+{
+	uint64_t origin = origin_in(&input->scenario, point);
+	unsigned int round = ++tally->passed[round_slot(point)];
+	uint8_t *other_paths = &walks->other_paths[key_of(origin, NEW_ORIGIN, 0)];
+	/* The number of background allocations varies with timing alone. */
+	uint64_t path =
+		(uint64_t)(point->kind == FAULT_KWORK ? 0 : tally->totals[total_slot(point)])
+			<< 16 |
+		input->scenario.calls[point->call].op;
+
+	if (round > 1) {
+		if (round == 2 || round == tally->rounds[round_slot(point)])
+			queue(walks, input, point, round == 2 ? SECOND_ROUND : LAST_ROUND, 0);
 		return;
 	}
 	if (is_allocation(point->kind))
 		queue(walks, input, point, STICKY, 0);
 	if (queue(walks, input, point, NEW_ORIGIN, 0))
-		walks->tries[key_of(point, OTHER_PATH, path)] = MOST_TRIES;
+		walks->tries[key_of(origin, OTHER_PATH, path)] = MOST_TRIES;
 	else if (*other_paths < MOST_OTHER_PATHS)
 		*other_paths += queue(walks, input, point, OTHER_PATH, path);
 }
@@ -172,6 +174,7 @@ void walks_offer(struct walks *walks, const struct scenario *scenario, const str
 
 	struct input *input = xcalloc(1, sizeof(*input));
 	bool costly = is_costly(scenario);
+	auto_free struct tally *tally = xcalloc(1, sizeof(*tally));
 	size_t undisturbed = scenario->count;
 
 	/* The steps leave out the input's own faults, so only the calls before those are alike. */
@@ -183,6 +186,10 @@ void walks_offer(struct walks *walks, const struct scenario *scenario, const str
 	}
 	input->costly = is_costly(&input->scenario);
 	for (size_t i = 0; i < report->head.point_count; i++) {
+		tally->rounds[round_slot(&report->points[i])]++;
+		tally->totals[total_slot(&report->points[i])]++;
+	}
+	for (size_t i = 0; i < report->head.point_count; i++) {
 		const struct fault_point *point = &report->points[i];
 		uint32_t flags = call_op(&scenario->calls[point->call])->flags;
 
@@ -190,7 +197,7 @@ void walks_offer(struct walks *walks, const struct scenario *scenario, const str
 		if (is_walked(point->kind) && point->call < undisturbed &&
 		    !(flags & OP_NO_FAULTS) &&
 		    (!costly || (flags & (OP_FRESH | OP_DISTURBS | OP_REVOKES))))
-			offer_point(walks, input, report, i);
+			offer_point(walks, input, point, tally);
 	}
 	release(input);
 }
@@ -240,19 +247,20 @@ bool walks_next(struct walks *walks, struct scenario *scenario)
 	return false;
 }
 
-void walks_note_fired(struct walks *walks, const struct report *report, bool had_finding)
+void walks_note_fired(struct walks *walks, const struct scenario *scenario,
+		      const struct report *report, bool had_finding)
 {
 	if (report->head.fired_count != 1)
 		return;
 
-	const struct fault_point *point = &report->fired->point;
+	uint64_t origin = origin_in(scenario, &report->fired->point);
 
 	/* The finding may be another call's, so only a step of a walk settles the origin then. */
 	if (had_finding && !walks->is_stepping)
 		return;
-	walks->tries[key_of(point, NEW_ORIGIN, 0)] = MOST_TRIES;
+	walks->tries[key_of(origin, NEW_ORIGIN, 0)] = MOST_TRIES;
 	if (had_finding)
-		walks->tries[key_of(point, STICKY, 0)] = MOST_TRIES;
+		walks->tries[key_of(origin, STICKY, 0)] = MOST_TRIES;
 }
 
 void walks_charge(struct walks *walks, micros cost)

@@ -21,6 +21,7 @@ bool walks_next(struct walks *walks, struct scenario *scenario);
  * After any run. A step whose fault landed elsewhere is tried again. An origin that gave a finding
  * is not failed sticky too.
  */
-void walks_note_fired(struct walks *walks, const struct report *report, bool had_finding);
+void walks_note_fired(struct walks *walks, const struct scenario *scenario,
+		      const struct report *report, bool had_finding);
 /* Charges the time of the last step. */
 void walks_charge(struct walks *walks, micros cost);

@@ -14,6 +14,8 @@
 #define NEAR_DIR "near"
 #define ORDER_SLOTS (1U << 20)
 #define WALK_SLOTS (1U << 20)
+#define COMBINATIONS (1U << 18)
+#define STORED_SLOTS (1U << 17)
 #define CALL_FEATURES (1U << 16)
 #define BLOCK_FEATURES (1U << 15)
 /* Where each sort of feature begins. A kernel without edges has its functions in their place. */
@@ -87,6 +89,11 @@ struct campaign_stats {
 	_Atomic micros ended;
 };
 
+/* How much each combination has run: see generate/novelty.h. */
+struct novelty {
+	_Atomic uint16_t runs[COMBINATIONS];
+};
+
 struct campaign {
 	struct campaign_settings settings;
 	struct campaign_stats stats;
@@ -114,6 +121,9 @@ struct campaign {
 	_Atomic uint8_t order_tries[ORDER_SLOTS];
 	/* And each step of a walk. */
 	_Atomic uint8_t walk_tries[WALK_SLOTS];
+	struct novelty novelty;
+	/* Hashes of the inputs that the workers have stored. One may replace another. */
+	_Atomic uint64_t stored[STORED_SLOTS];
 	/* A bit for each place that has been reached. Most of its pages are never touched. */
 	_Atomic uint8_t reached[PLACE_LIMIT / 8];
 };
