@@ -5,7 +5,8 @@
 
 void report_reset(struct report *report, size_t call_count)
 {
-	report->head = (struct report_head){ .at_call = NO_CALL, .at_op = NO_CALL };
+	report->head =
+		(struct report_head){ .at_call = NO_CALL, .at_op = NO_CALL, .slow_call = NO_CALL };
 	memset(report->calls, 0, call_count * sizeof(report->calls[0]));
 }
 
@@ -117,6 +118,7 @@ void report_import(struct report *to, const struct report *from, const struct sc
 	to->head.pile_hint_count = MIN(head.pile_hint_count, MOST_PILE_HINTS);
 	to->head.nearness %= NEARNESSES;
 	to->head.at_call = index_or_none(head.at_call, scenario->count);
+	to->head.slow_call = index_or_none(head.slow_call, scenario->count);
 	to->head.at_op = index_or_none(head.at_op, op_count());
 	to->head.point_count = to->head.fired_count = 0;
 	to->head.leak_count = to->head.release_count = 0;

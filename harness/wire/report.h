@@ -176,6 +176,8 @@ struct report_head {
 	/* Where the executor is: a call, or the release of what that call made, or NO_CALL. */
 	int32_t at_call;
 	int32_t at_op;
+	/* The last call that the agent has seen stand still, or NO_CALL. */
+	int32_t slow_call;
 	int32_t signal;
 	/* How many objects nobody could release, so that what hangs on them is not reported. */
 	uint32_t excused;

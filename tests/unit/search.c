@@ -413,7 +413,9 @@ static void a_worker_runs_merged_inputs_but_not_those_of_its_siblings(void **sta
 
 static void an_input_that_only_waited_is_avoided(void **state)
 {
-	auto_scenario scenario = parsed(DOMAIN "ibv_create_ah(pd, dst=unreachable)\n");
+	auto_scenario scenario =
+		parsed(DOMAIN "ibv_create_ah(pd, dst=unreachable)\nibv_alloc_mw(pd)\n");
+	auto_scenario bystander = parsed(DOMAIN "ibv_alloc_mw(pd)\n");
 	auto_verdict verdict = { 0 };
 	struct chooser chooser;
 
@@ -422,8 +424,10 @@ static void an_input_that_only_waited_is_avoided(void **state)
 	chooser_note_cost(&chooser, &scenario, &verdict, SECONDS(1));
 	assert_false(avoidance_bans(chooser.avoidance, &scenario, clock_now()));
 	verdict.report->head.waited = SECONDS(1);
+	verdict.report->head.slow_call = 3;
 	chooser_note_cost(&chooser, &scenario, &verdict, SECONDS(1));
 	assert_true(avoidance_bans(chooser.avoidance, &scenario, clock_now()));
+	assert_false(avoidance_bans(chooser.avoidance, &bystander, clock_now()));
 	chooser_close(&chooser);
 }
 

@@ -25,9 +25,9 @@
 /* For a hang that is only a candidate, and will be confirmed with the longer deadline. */
 #define QUICK_STEP_DEADLINE_MS 2000U
 /* For an op that has hung before: most likely it is the same bug again. */
-#define REPEAT_STEP_DEADLINE_MS 300U
+#define REPEAT_STEP_DEADLINE_MS 250U
 #define KILL_DEADLINE SECONDS(1)
-#define TICK_MS 250U
+#define TICK_MS 125U
 /* Makes a child write its stack to the report. */
 #define SIGNAL_WHERE SIGUSR2
 
@@ -112,12 +112,13 @@ static bool has_hung_before(const struct wire *wire)
 
 static bool can_be_killed(const struct child *child, const struct wire *wire)
 {
+	bool is_repeat = has_hung_before(wire);
+
 	kill(child->pid, SIGNAL_WHERE);
-	if (process_wait(child->pid, deadline_in(KILL_DEADLINE / 4)) >= 0)
+	if (process_wait(child->pid, deadline_in(KILL_DEADLINE / (is_repeat ? 10 : 4))) >= 0)
 		return true;
 	kill(child->pid, SIGKILL);
-	return process_wait(child->pid, deadline_in(has_hung_before(wire) ? KILL_DEADLINE / 4 :
-									    KILL_DEADLINE)) >= 0;
+	return process_wait(child->pid, deadline_in(KILL_DEADLINE / (is_repeat ? 6 : 1))) >= 0;
 }
 
 static void end_hung_child(struct child *child, struct wire *wire)
@@ -218,10 +219,12 @@ bool child_await(struct child *child, struct wire *wire)
 		bool ticked = poll(events, ARRAY_SIZE(events), TICK_MS) == 0;
 		uint64_t now = progress(wire);
 
-		if (now != seen || wire->turns.executor_waits)
+		if (now != seen || wire->turns.executor_waits) {
 			waited_ms = 0;
-		else if (ticked)
+		} else if (ticked) {
 			waited_ms += weigh_tick(&idle);
+			head->slow_call = head->at_call;
+		}
 		seen = now;
 		wire->heartbeat++;
 		if (events[0].revents && read(child->channel, &byte, 1) == 1)

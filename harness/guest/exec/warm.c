@@ -10,7 +10,7 @@
 #include "guest/oracle/settle.h"
 
 /* Short, because a fresh process checks again with more patience. */
-#define SETTLE_TIME MILLISECONDS(30)
+#define SETTLE_TIME MILLISECONDS(10)
 
 struct baseline {
 	uint64_t early, all;

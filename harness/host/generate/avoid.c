@@ -153,6 +153,22 @@ void avoidance_note_waste(struct avoidance *avoidance, const struct scenario *sc
 	cause->shared = (struct traits){ traits.at, kept };
 }
 
+void avoidance_note_wait(struct avoidance *avoidance, const struct scenario *scenario, size_t at,
+			 micros cost, micros now)
+{
+	auto_model model = model_before(scenario, at);
+	struct traits traits = { 0 };
+
+	add_call_traits(&traits, &scenario->calls[at], &model);
+	/* The call is certain, so each of its traits that hardly ever ran quickly gets a long ban.
+	 */
+	for (size_t i = 0; i < traits.count; i++)
+		if (avoidance->clean_runs[traits.at[i]] <= FEW_RUNS)
+			avoidance->banned_until[traits.at[i]] =
+				now + cost * BAN_FACTOR * MOST_ESCALATION / 2;
+	free(traits.at);
+}
+
 bool avoidance_bans(const struct avoidance *avoidance, const struct scenario *scenario, micros now)
 {
 	struct traits traits = traits_of(scenario);

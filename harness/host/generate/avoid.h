@@ -16,4 +16,7 @@ void avoidance_note_clean(struct avoidance *avoidance, const struct scenario *sc
 /* The scenario spent @cost, up to @now, on meeting @cause. */
 void avoidance_note_waste(struct avoidance *avoidance, const struct scenario *scenario,
 			  const char *cause, micros cost, micros now);
+/* The scenario spent @cost, up to @now, because its call @at waited. */
+void avoidance_note_wait(struct avoidance *avoidance, const struct scenario *scenario, size_t at,
+			 micros cost, micros now);
 bool avoidance_bans(const struct avoidance *avoidance, const struct scenario *scenario, micros now);

@@ -341,7 +341,8 @@ void chooser_offer(struct chooser *chooser, const struct scenario *scenario,
 
 bool input_has_waited(const struct scenario *scenario, const struct report *report)
 {
-	return report->head.waited > LONG_WAIT && scenario_can_run_warm(scenario);
+	return report->head.waited > LONG_WAIT && report->head.slow_call != NO_CALL &&
+	       scenario_can_run_warm(scenario);
 }
 
 /* Bans are only guesses, so a known bug gets them only if the budget cannot keep it in check. */
@@ -365,8 +366,10 @@ bool chooser_note_cost(struct chooser *chooser, const struct scenario *scenario,
 	if (met_known &&
 	    !bugs_defuse(chooser->budget.known, scenario, verdict, &chooser->follow_up))
 		scenario_free(&chooser->follow_up);
-	if (!verdict->findings.count && cost <= SLOW_ITERATION &&
-	    !input_has_waited(scenario, verdict->report))
+	if (!verdict->findings.count && input_has_waited(scenario, verdict->report))
+		avoidance_note_wait(chooser->avoidance, scenario,
+				    (size_t)verdict->report->head.slow_call, cost, clock_now());
+	else if (!verdict->findings.count && cost <= SLOW_ITERATION)
 		avoidance_note_clean(chooser->avoidance, scenario);
 	else if (!is_avoided)
 		avoidance_note_waste(chooser->avoidance, scenario,
