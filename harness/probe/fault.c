@@ -109,15 +109,17 @@ bool rxefuzz_awaits_site(struct probe_fault *fault, char *site, unsigned long ca
 
 static u32 origin_of(const unsigned long *stack, unsigned int depth)
 {
-	u32 origin = 0;
+	u32 all = 0, innermost = 0;
 
 	while (depth--) {
 		u32 place = rxefuzz_place(stack[depth]);
 
-		if (place)
-			origin = (rol32(origin, 7) ^ place) * GOLDEN_RATIO_32;
+		if (!place)
+			continue;
+		all = (rol32(all, 7) ^ place) * GOLDEN_RATIO_32;
+		innermost = place;
 	}
-	return origin;
+	return hash_32(innermost, 16) << 16 | all >> 16;
 }
 
 bool rxefuzz_fires(struct probe_fault *fault, char *site, u32 *origins, const unsigned long *stack,

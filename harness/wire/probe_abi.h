@@ -133,7 +133,10 @@ struct probe_pile {
 
 #define PROBE_MOST_ORIGINS 4096U
 
-/* For each of a fault's first points, a hash of the RDMA functions' frames on its stack. */
+/*
+ * For each of a fault's first points, two hashes of the RDMA functions' frames on its stack: of the
+ * innermost in the high half, and of all in the low half.
+ */
 struct probe_origins {
 	__u32 task[PROBE_MOST_ORIGINS], background[PROBE_MOST_ORIGINS];
 	__u32 calls[PROBE_CALLS][PROBE_MOST_ORIGINS];

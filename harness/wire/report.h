@@ -63,7 +63,10 @@ struct fault_point {
 	uint32_t nth;
 	/* Stands for the call stack. */
 	uint32_t site;
-	/* The same for points that the same code asked for, whatever their number; 0 if unknown. */
+	/*
+	 * The same for points that the same code asked for, whatever their number; 0 if unknown.
+	 * Its high half stands for the innermost RDMA frame alone.
+	 */
 	uint32_t origin;
 	/* Of a scheduling point: its place in the kernel, or its offset in a library. */
 	uint32_t place;

@@ -178,6 +178,41 @@ static int steps_for_work(struct walks *walks, const char *text)
 	return count;
 }
 
+/* Offers one allocation for each of @origins. Their high halves stand for lines of code. */
+static void offer_origins(struct walks *walks, const uint32_t *origins)
+{
+	auto_scenario scenario = parsed(DOMAIN);
+	auto_verdict verdict = { 0 };
+
+	run_well(&scenario, &verdict);
+	for (uint32_t nth = 1; origins[nth - 1]; nth++)
+		report_add_point(verdict.report,
+				 &(struct fault_point){ .call = 2,
+							.kind = FAULT_COPYOUT,
+							.nth = nth,
+							.origin = origins[nth - 1] });
+	walks_offer(walks, &scenario, verdict.report);
+}
+
+static void
+lines_come_before_their_other_callers_until_they_give_findings(void **state MAYBE_UNUSED)
+{
+	auto_text taken = { 0 };
+	struct walks *walks = new_walks();
+
+	offer_origins(walks, (const uint32_t[]){ 0x10001, 0x10002, 0x10003, 0x20001, 0x20002,
+						 0x20003, 0 });
+	for (struct scenario step; walks_next(walks, &step); scenario_free(&step)) {
+		auto_verdict verdict = { 0 };
+
+		text_printf(&taken, "%u ", step.calls[2].faults->target);
+		run_well(&step, &verdict);
+		walks_note_fired(walks, &step, verdict.report, step.calls[2].faults->target <= 3);
+	}
+	assert_string_equal(text_str(&taken), "1 4 2 5 6 ");
+	walks_free(walks);
+}
+
 static void a_worker_is_failed_anew_for_a_user_inside_the_kernel(void **state MAYBE_UNUSED)
 {
 	struct walks *walks = new_walks();
@@ -247,6 +282,25 @@ static void every_flag_and_sequel_is_soon_tried(void **state MAYBE_UNUSED)
 							    access->initial ^ flag->value));
 	assert_true(novelty_runs_after_use(novelty, op_find("ibv_dealloc_pd"), reg));
 	assert_true(novelty_runs_after_use(novelty, op_find("ibv_rereg_mr"), reg));
+}
+
+static void a_value_after_a_failed_call_is_tried_again_sooner(void **state MAYBE_UNUSED)
+{
+	auto_scenario scenario = parsed(DOMAIN "ibv_alloc_mw(pd)\nibv_reg_mr(pd, length=1)\n");
+	const struct call *reg = &scenario.calls[4];
+	size_t index = op_find_arg(call_op(reg), "length");
+	unsigned int runs[2];
+
+	for (int failed = 0; failed < 2; failed++) {
+		struct novelty *novelty = new_novelty();
+		auto_verdict verdict = { 0 };
+
+		run_well(&scenario, &verdict);
+		verdict.report->calls[3].status = failed ? CALL_FAILED : CALL_OK;
+		novelty_note(novelty, &scenario, verdict.report);
+		runs[failed] = novelty_runs_with_value(novelty, reg->op, index, 1);
+	}
+	assert_in_range(runs[1], 1, runs[0] - 1);
 }
 
 static void an_object_is_released_after_each_of_its_uses(void **state MAYBE_UNUSED)
@@ -486,6 +540,8 @@ int main(void)
 		cmocka_unit_test(an_object_is_released_after_each_of_its_uses),
 		IN_WORK(a_worker_runs_merged_inputs_but_not_those_of_its_siblings),
 		IN_WORK(an_input_that_only_waited_is_avoided),
+		cmocka_unit_test(lines_come_before_their_other_callers_until_they_give_findings),
+		cmocka_unit_test(a_value_after_a_failed_call_is_tried_again_sooner),
 		cmocka_unit_test(known_calls_in_a_new_combination_are_novel),
 		cmocka_unit_test(every_flag_and_sequel_is_soon_tried),
 		cmocka_unit_test(an_aimed_mutant_keeps_its_faults_where_there_are_no_walks),

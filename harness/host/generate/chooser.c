@@ -165,7 +165,7 @@ static struct scenario draw_input(struct generator *generator, const struct scen
 	if (parent)
 		scenario_mutate(generator, &scenario);
 	else if (rng_percent(&generator->rng, HELD_PERCENT))
-		scenario_hold_kernel_work(generator, &scenario);
+		scenario_hold_kernel_work(generator, &scenario, 1);
 	return scenario;
 }
 
@@ -176,8 +176,9 @@ static struct scenario most_novel_input(struct chooser *chooser, const struct sc
 	double most = -1;
 
 	for (int drawn = 0; drawn < (is_survey ? SURVEYED_RECIPES : CANDIDATES); drawn++) {
-		struct scenario other = is_survey ? scenario_from_any_recipe(&chooser->generator) :
-						    draw_input(&chooser->generator, parent);
+		struct scenario other = is_survey ?
+						scenario_from_recipe(&chooser->generator, true) :
+						draw_input(&chooser->generator, parent);
 		double novelty = novelty_of(chooser->novelty, &other);
 
 		scenario_free(novelty > most ? &best : &other);
@@ -201,8 +202,10 @@ static struct scenario draw_novel_input(struct chooser *chooser, const struct sc
 		return most_novel_input(chooser, NULL, true);
 	if (!rng_percent(&generator->rng, UNTRIED_PERCENT))
 		return most_novel_input(chooser, parent, false);
+	if (!parent)
+		return scenario_from_untried(generator, chooser->novelty);
 
-	struct scenario scenario = parent ? scenario_copy(parent) : draw_input(generator, NULL);
+	struct scenario scenario = scenario_copy(parent);
 
 	scenario_add_untried(generator, chooser->novelty, &scenario);
 	return scenario;

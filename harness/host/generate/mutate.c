@@ -296,11 +296,12 @@ struct scenario scenario_generate(struct generator *generator)
 	return scenario;
 }
 
-struct scenario scenario_from_any_recipe(struct generator *generator)
+struct scenario scenario_from_recipe(struct generator *generator, bool evenly)
 {
 	struct scenario scenario = { 0 };
 
-	if (!generate_any_recipe(generator, &scenario))
+	if (!(evenly ? generate_any_recipe(generator, &scenario) :
+		       generate_recipe(generator, &scenario, 0)))
 		return scenario_generate(generator);
 	generate_lead(generator, &scenario);
 	scenario_make_cheaper(generator, &scenario);
@@ -367,10 +368,11 @@ void scenario_cross(struct generator *generator, struct scenario *scenario,
 	scenario_tame(generator, scenario);
 }
 
-void scenario_hold_kernel_work(const struct generator *generator, struct scenario *scenario)
+void scenario_hold_kernel_work(const struct generator *generator, struct scenario *scenario,
+			       size_t at)
 {
 	struct call hold = call_new((size_t)op_find("hold_kernel_work"));
 
 	if (scenario->count && generator_allows(generator, call_op(&hold)))
-		scenario_insert(scenario, 1, &hold);
+		scenario_insert(scenario, at, &hold);
 }

@@ -164,7 +164,7 @@ static struct scenario take_step(struct near_sweep *sweep, const struct generato
 	if (sweep->kind == CUTS) {
 		scenario.count = step + 2;
 		if (!is_second_pass)
-			scenario_hold_kernel_work(generator, &scenario);
+			scenario_hold_kernel_work(generator, &scenario, 1);
 		return scenario;
 	}
 	call->faults[call->fault_count++] = (struct fault){

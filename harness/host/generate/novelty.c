@@ -2,9 +2,14 @@
 
 #include "base/hash.h"
 
-/* A call that was skipped counts a little, or one that can never run would stay novel. */
+/*
+ * After a call that went wrong, a combination may have had no effect. It counts a little all the
+ * same, or one that can never work would stay novel.
+ */
 #define RAN 4
-#define SKIPPED 1
+#define RAN_IN_DOUBT 1
+/* An op that has hardly run is rarer than any of its combinations. */
+#define WEIGHT_OF_OP 3
 /* What a run costs besides its calls, in calls. */
 #define OVERHEAD 24
 
@@ -28,6 +33,7 @@ enum partner {
 struct combinations {
 	struct combination {
 		uint32_t key, call;
+		enum partner partner;
 	} * at;
 	size_t count;
 };
@@ -42,7 +48,7 @@ static void add(struct combinations *found, const struct scenario *scenario, siz
 {
 	*APPEND(found->at, found->count) =
 		(struct combination){ key_of(scenario->calls[at].op, arg, partner, value),
-				      (uint32_t)at };
+				      (uint32_t)at, partner };
 }
 
 /* Numbers of like size and sign count as one. */
@@ -139,15 +145,28 @@ void novelty_note(struct novelty *novelty, const struct scenario *scenario,
 		  const struct report *report)
 {
 	struct combinations found = combinations_of(scenario);
+	size_t sound = 0;
 
+	while (sound < scenario->count && report->calls[sound].status == CALL_OK)
+		sound++;
 	for (const struct combination *at = found.at; at < found.at + found.count; at++) {
 		uint8_t status = report->calls[at->call].status;
-		int runs = novelty->runs[at->key] +
-			   (status == CALL_SKIPPED || status == CALL_NOT_REACHED ? SKIPPED : RAN);
+		bool was_made = status != CALL_SKIPPED && status != CALL_NOT_REACHED;
+		bool has_run = at->partner == WITH_NOTHING ? status == CALL_OK :
+							     was_made && at->call <= sound;
+		int runs = novelty->runs[at->key] + (has_run ? RAN : RAN_IN_DOUBT);
 
 		novelty->runs[at->key] = (uint16_t)MIN(runs, UINT16_MAX);
 	}
 	free(found.at);
+}
+
+static double rarity_of(const struct novelty *novelty, const struct combination *combination)
+{
+	unsigned int runs = novelty->runs[combination->key];
+	bool is_new_op = combination->partner == WITH_NOTHING && runs < 3 * RAN;
+
+	return (is_new_op ? WEIGHT_OF_OP : 1.0) / (RAN + runs);
 }
 
 double novelty_of(const struct novelty *novelty, const struct scenario *scenario)
@@ -158,7 +177,7 @@ double novelty_of(const struct novelty *novelty, const struct scenario *scenario
 
 	/* A call counts by its rarest combination, or one with many partners would always win. */
 	for (const struct combination *at = found.at; at < found.at + found.count; at++)
-		rarest[at->call] = MAX(rarest[at->call], 1.0 / (RAN + novelty->runs[at->key]));
+		rarest[at->call] = MAX(rarest[at->call], rarity_of(novelty, at));
 	for (size_t i = 0; i < scenario->count; i++)
 		sum += rarest[i] * rarest[i];
 	free(found.at);

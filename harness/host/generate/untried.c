@@ -2,15 +2,17 @@
 
 #include <limits.h>
 
+#include "host/generate/faults.h"
 #include "host/generate/mutate.h"
 #include "scenario/capability.h"
 
 /* There are thousands of combinations, so one input tries several. */
 #define MOST_CHANGES 4
+#define RECIPES_DRAWN 12
 /* Of each number. */
 #define VALUES_DRAWN 3
 /* A change to the world often matters only if it comes while the last is being dealt with. */
-#define TWICE_PERCENT 35
+#define TWICE_PERCENT 40
 
 /* Either a new value for an argument of the call at @at, or a new call there. */
 struct change {
@@ -128,6 +130,7 @@ static void add_call(struct search *search, struct scenario *scenario, bool chan
 		struct call again = scenario->calls[best->at];
 
 		scenario_insert(scenario, best->at + 1, &again);
+		scenario_hold_kernel_work(search->generator, scenario, best->at);
 	}
 }
 
@@ -158,11 +161,11 @@ static void release_out_of_order(struct search *search, struct scenario *scenari
 			&release);
 }
 
-static void make_change(struct generator *generator, const struct novelty *novelty,
-			struct scenario *scenario)
+/* @sort is a percentile that picks the sort of change. Returns how much the change has run. */
+static unsigned int make_change(struct generator *generator, const struct novelty *novelty,
+				struct scenario *scenario, size_t sort)
 {
 	struct search search = { generator, novelty, scenario, .fewest_runs = UINT_MAX };
-	size_t sort = rng_below(&generator->rng, 100);
 
 	if (sort < 45)
 		change_value(&search, scenario, sort < 27);
@@ -170,17 +173,54 @@ static void make_change(struct generator *generator, const struct novelty *novel
 		release_out_of_order(&search, scenario);
 	else
 		add_call(&search, scenario, sort >= 88);
+	return search.fewest_runs;
+}
+
+static void make_changes(struct generator *generator, const struct novelty *novelty,
+			 struct scenario *scenario, size_t count)
+{
+	while (count--)
+		make_change(generator, novelty, scenario, rng_below(&generator->rng, 100));
+	scenario_tame(generator, scenario);
+}
+
+/* A fault could hide the changes. Only a built kernel has walks that make up for leaving it out. */
+static bool goes_without_faults(struct generator *generator)
+{
+	return (generator->capabilities & CAN_FAIL_KALLOC) && rng_percent(&generator->rng, 60);
+}
+
+/* Rare ops are in few recipes, so several are drawn, until one has room for a change that is new.
+ */
+struct scenario scenario_from_untried(struct generator *generator, const struct novelty *novelty)
+{
+	size_t sort = rng_below(&generator->rng, 100);
+	unsigned int fewest_runs = UINT_MAX;
+	struct scenario best = { 0 };
+
+	for (int drawn = 0; drawn < RECIPES_DRAWN && fewest_runs; drawn++) {
+		struct scenario other = scenario_from_recipe(generator, drawn % 2);
+		unsigned int runs = make_change(generator, novelty, &other, sort);
+		bool is_better = !drawn || runs < fewest_runs;
+
+		scenario_free(is_better ? &best : &other);
+		if (is_better) {
+			best = other;
+			fewest_runs = runs;
+		}
+	}
+	if (rng_percent(&generator->rng, 50) && !goes_without_faults(generator))
+		generate_fault(generator, &best);
+	make_changes(generator, novelty, &best, rng_below(&generator->rng, 2));
+	return best;
 }
 
 void scenario_add_untried(struct generator *generator, const struct novelty *novelty,
 			  struct scenario *scenario)
 {
-	/* A fault could hide the changes. Only a built kernel has walks that make up for it. */
-	if ((generator->capabilities & CAN_FAIL_KALLOC) && rng_percent(&generator->rng, 60))
+	if (goes_without_faults(generator))
 		for (size_t i = 0; i < scenario->count; i++)
 			scenario->calls[i].fault_count = 0;
 	scenario_make_cheaper(generator, scenario);
-	for (size_t left = 1 + rng_below(&generator->rng, MOST_CHANGES); left; left--)
-		make_change(generator, novelty, scenario);
-	scenario_tame(generator, scenario);
+	make_changes(generator, novelty, scenario, 1 + rng_below(&generator->rng, MOST_CHANGES));
 }

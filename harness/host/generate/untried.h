@@ -6,3 +6,5 @@
 
 void scenario_add_untried(struct generator *generator, const struct novelty *novelty,
 			  struct scenario *scenario);
+/* A recipe with one or two such changes. All else in it works, so they do take effect. */
+struct scenario scenario_from_untried(struct generator *generator, const struct novelty *novelty);

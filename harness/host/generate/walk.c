@@ -6,6 +6,8 @@
 #define MOST_TRIES 3
 /* An origin is failed on at most this many paths besides its first. */
 #define MOST_OTHER_PATHS 4
+/* A line of code whose failure has given this many findings is walked no more. */
+#define MOST_FINDINGS 2
 #define TALLY_SLOTS (1U << 15)
 
 /* Why a point is worth failing, the most urgent first. */
@@ -21,6 +23,12 @@ enum reason {
 	OTHER_PATH,
 };
 
+/* What `tries` also counts for each line of code that asks, by whichever callers. */
+enum line_count {
+	LINE_QUEUED = OTHER_PATH + 1,
+	LINE_FINDINGS
+};
+
 struct input {
 	struct scenario scenario;
 	size_t users;
@@ -33,8 +41,10 @@ struct step {
 	size_t call;
 	struct fault fault;
 	enum reason reason;
-	/* Its place in `tries`. */
-	uint32_t key;
+	/* Its place in `tries`, and that of its line's findings. */
+	uint32_t key, findings_key;
+	/* It is the first step for its line of code. */
+	bool opens_line;
 	/* Its number among its input's steps, so that the inputs take turns. */
 	size_t turn;
 };
@@ -49,6 +59,7 @@ struct walks {
 	micros spent[2];
 	/* Of the step that runs. */
 	bool is_stepping, was_costly;
+	uint32_t findings_key;
 };
 
 struct walks *walks_new(_Atomic uint8_t tries[WALK_SLOTS])
@@ -90,6 +101,12 @@ static uint32_t key_of(uint64_t origin, enum reason reason, uint64_t path)
 	return (uint32_t)(hash_number(origin << 8 | reason, path) % WALK_SLOTS);
 }
 
+static uint32_t line_key_of(uint64_t origin, enum line_count count)
+{
+	return (uint32_t)(hash_number(origin >> 24, (origin & UINT8_MAX) << 8 | count) %
+			  WALK_SLOTS);
+}
+
 static bool is_allocation(enum fault_kind kind)
 {
 	return kind == FAULT_KALLOC || kind == FAULT_KWORK;
@@ -109,7 +126,8 @@ static bool is_costly(const struct scenario *scenario)
 static bool queue(struct walks *walks, struct input *input, const struct fault_point *point,
 		  enum reason reason, uint64_t path)
 {
-	uint32_t key = key_of(origin_in(&input->scenario, point), reason, path);
+	uint64_t origin = origin_in(&input->scenario, point);
+	uint32_t key = key_of(origin, reason, path);
 
 	if (walks->is_queued[key] || walks->tries[key] >= MOST_TRIES)
 		return false;
@@ -120,6 +138,9 @@ static bool queue(struct walks *walks, struct input *input, const struct fault_p
 		.fault = { .kind = point->kind, .target = point->nth, .sticky = reason == STICKY },
 		.reason = reason,
 		.key = key,
+		.findings_key = line_key_of(origin, LINE_FINDINGS),
+		.opens_line = reason == NEW_ORIGIN &&
+			      !atomic_exchange(&walks->tries[line_key_of(origin, LINE_QUEUED)], 1),
 		.turn = input->users++,
 	};
 	return true;
@@ -208,6 +229,8 @@ static bool goes_before(const struct walks *walks, const struct step *a, const s
 		return a->reason < b->reason;
 	if (a->input->costly != b->input->costly)
 		return walks->spent[a->input->costly] < walks->spent[b->input->costly];
+	if (a->opens_line != b->opens_line)
+		return a->opens_line;
 	return a->turn < b->turn;
 }
 
@@ -230,11 +253,14 @@ bool walks_next(struct walks *walks, struct scenario *scenario)
 {
 	while (walks->count) {
 		struct step step = take_most_urgent(walks);
-		uint8_t tries = walks->tries[step.key];
+		uint8_t tries = walks->tries[step.findings_key] < MOST_FINDINGS ?
+					walks->tries[step.key] :
+					MOST_TRIES;
 
 		if (tries < MOST_TRIES) {
 			walks->tries[step.key] = step.reason == NEW_ORIGIN ? tries + 1 : MOST_TRIES;
 			walks->is_stepping = true;
+			walks->findings_key = step.findings_key;
 			walks->was_costly = step.input->costly;
 			*scenario = scenario_copy(&step.input->scenario);
 			scenario->calls[step.call].faults[0] = step.fault;
@@ -250,6 +276,9 @@ bool walks_next(struct walks *walks, struct scenario *scenario)
 void walks_note_fired(struct walks *walks, const struct scenario *scenario,
 		      const struct report *report, bool had_finding)
 {
+	/* A kernel that has died reports no fault as fired. */
+	if (had_finding && walks->is_stepping)
+		walks->tries[walks->findings_key]++;
 	if (report->head.fired_count != 1)
 		return;
 
