@@ -37,18 +37,31 @@ micros idle_total(void)
 	return whole + MILLISECONDS(10 * strtol(point + (*point == '.'), NULL, 10));
 }
 
-bool idle_others_are_running(void)
+static int running_tasks(void)
 {
 	char line[96] = "";
+	const char *field =
+		pread(load_fd, line, sizeof(line) - 1, 0) > 0 ? strchr(line, '/') : NULL;
 
-	return pread(load_fd, line, sizeof(line) - 1, 0) > 0 && !strstr(line, " 1/");
+	while (field && field > line && field[-1] != ' ')
+		field--;
+	return field ? (int)strtol(field, NULL, 10) : 0;
+}
+
+bool idle_others_are_running(void)
+{
+	return running_tasks() > 1;
 }
 
 static void wait_at_most(micros span)
 {
+	static _Atomic int waiters;
+
 	if (!idle_others_are_running())
 		return;
 
+	/* Threads that wait here would keep each other waiting, so the first overlooks the rest. */
+	bool is_first = !waiters++;
 	micros deadline = deadline_in(span);
 	int policy = sched_getscheduler(0);
 	/* A real-time task yields only to its equals. */
@@ -58,7 +71,8 @@ static void wait_at_most(micros span)
 		sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
 	do
 		sched_yield();
-	while (idle_others_are_running() && !deadline_passed(deadline));
+	while (running_tasks() > (is_first ? waiters : 1) && !deadline_passed(deadline));
+	waiters--;
 	if (real_time)
 		sched_setscheduler(0, policy, &(struct sched_param){ .sched_priority = 1 });
 }
