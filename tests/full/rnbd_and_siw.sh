@@ -96,6 +96,38 @@ test_ending_a_connect_that_siw_cannot_cancel_is_no_hang() {
 	annotated_with --kernel kernel --device siw
 }
 
+test_a_tcp_connect_that_nobody_answers_is_no_hang() {
+	build_kernel
+	cat >silent.rxe <<-EOF
+		vlan_add(dev=0)
+		ch = rdma_create_event_channel()
+		id = rdma_create_id(ch)
+		rdma_resolve_addr(id, src=vlan0, dst=vlan1, port=7471)
+		expect(ch, event=addr_resolved)
+		rdma_resolve_route(id)
+		expect(ch, event=route_resolved)
+		rdma_create_qp(id)
+		rdma_connect(id)
+	EOF
+	rxefuzz 0 repro --json --kernel kernel --device siw silent.rxe
+	json '.calls[-1].result == "ETIMEDOUT"'
+}
+
+test_siw_has_no_builders_of_work_requests() {
+	build_kernel
+	cat >builder.rxe <<-EOF
+		ctx = ibv_open_device(dev=0)
+		pd = ibv_alloc_pd(ctx)
+		mr = ibv_reg_mr(pd)
+		cq = ibv_create_cq(ctx)
+		srq = ibv_create_srq(pd)
+		qp = ibv_create_qp(pd, cq, cq, srq=srq)
+		ibv_wr_rdma_write(qp, mr)
+	EOF
+	rxefuzz 0 repro --json --kernel kernel --device siw builder.rxe
+	json '.calls[-1].result == "skipped"'
+}
+
 test_waiting_for_memory_under_a_sticky_fault_is_no_hang() {
 	build_kernel
 	cat <(unanswered_connect) - >starved.rxe <<-EOF

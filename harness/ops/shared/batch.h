@@ -5,12 +5,16 @@
 #pragma once
 
 #include "ops/shared/work.h"
+#include "scenario/network.h"
 
 #define BATCH SPOIL, COUNT, RANGE(abort, 0, 0, 1)
-/* A QP has only the builders that it was made with. */
+/*
+ * A QP has only the builders that it was made with. siw has none, and its QPs lack the member that
+ * ibv_qp_to_qp_ex() reads.
+ */
 #define BUILDS(builder)                                         \
 	USES(qp, qp, .needs = QP_EXTENDED, .sets = QP_SENDING), \
-		SKIP_IF(!ibv_qp_to_qp_ex(qp) || !ibv_qp_to_qp_ex(qp)->builder)
+		SKIP_IF(driver_is_siw() || !ibv_qp_to_qp_ex(qp) || !ibv_qp_to_qp_ex(qp)->builder)
 
 struct ibv_qp_ex *start_batch(struct ibv_qp *qp, int send_flags);
 int end_batch(struct ibv_qp_ex *batch, bool aborted);
