@@ -33,4 +33,18 @@ test_the_kernel_confirms_that_leak_when_the_driver_is_unloaded() {
 	json 'any(.findings[]; .kind == "kernel" and (.title | startswith("GID reference leak")))'
 }
 
+test_no_refusal_is_expected_of_a_removed_device() {
+	cat >removed.rxe <<-EOF
+		ctx = ibv_open_device(dev=1)
+		pd = ibv_alloc_pd(ctx)
+		cq = ibv_create_cq(ctx)
+		qp = ibv_create_qp(pd, cq, cq)
+		ibv_destroy_cq(cq)
+		rdma_link_delete(dev=1)
+		ibv_destroy_cq(cq)
+	EOF
+	rxefuzz 0 repro --json --kernel "$KERNEL" removed.rxe
+	json '[.calls[-3:][].result] == ["EBUSY", "ok", "skipped"]'
+}
+
 run_tests

@@ -54,7 +54,7 @@ static int64_t find_released(const struct step *step)
 	return op->args[0].released ? step->call->args[0] : NO_HANDLE;
 }
 
-static bool is_legal(struct step *step, int64_t released)
+static bool is_legal(struct step *step, int64_t released, bool after_removal)
 {
 	const struct op *op = call_op(step->call);
 
@@ -65,6 +65,10 @@ static bool is_legal(struct step *step, int64_t released)
 
 	if (object->borrowed || (object->users && op->in_use == IN_USE_SKIPPED) ||
 	    (object->pins && op->in_use != IN_USE_ORPHANS))
+		return false;
+	/* Where a removal takes contexts away, as rxe's does in Linux 7.3, no destroy is refused.
+	 */
+	if (after_removal && object->users && op->in_use == IN_USE_REFUSED)
 		return false;
 	return !op->skips(step);
 }
@@ -209,7 +213,7 @@ uint32_t call_patience(const struct call *call)
 	return wait_ms;
 }
 
-bool call_prepare(struct attempt *attempt)
+bool call_prepare(struct attempt *attempt, bool after_removal)
 {
 	struct step *step = &attempt->step;
 	const struct op *op = call_op(step->call);
@@ -219,7 +223,7 @@ bool call_prepare(struct attempt *attempt)
 	if (!gather_values(step, attempt->result) || library_bind(op->family->library, &ignored))
 		return false;
 	attempt->released = find_released(step);
-	if (!is_legal(step, attempt->released))
+	if (!is_legal(step, attempt->released, after_removal))
 		return false;
 	attempt->result->status = CALL_NOT_REACHED;
 	attempt->blocks = op->blocks(step);

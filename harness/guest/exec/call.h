@@ -25,14 +25,14 @@ struct attempt {
 
 /* The milliseconds that the call's arguments allow it to wait. */
 uint32_t call_patience(const struct call *call);
-/* False if the call has to be skipped. */
-bool call_prepare(struct attempt *attempt);
+/* False if the call has to be skipped. @after_removal says that a device has been removed. */
+bool call_prepare(struct attempt *attempt, bool after_removal);
 void call_make(struct attempt *attempt);
 /* Instead of call_make(), in a second thread. The objects are not touched until it ends. */
 void call_start(struct attempt *attempt, int head_start_us);
 void call_join(struct attempt *attempt);
 /*
- * Enters the call's outcome among the objects. @after_removal says that a device has been removed.
+ * Enters the call's outcome among the objects.
  * Returns true if the call took a container from under live objects.
  */
 bool call_record(struct attempt *attempt, bool after_removal);

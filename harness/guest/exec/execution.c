@@ -122,7 +122,7 @@ static void run_call(struct execution *execution, struct attempt *attempt)
 	const struct op *op = call_op(attempt->step.call);
 
 	announce(execution, attempt);
-	if (!call_prepare(attempt))
+	if (!call_prepare(attempt, execution->removals))
 		return;
 	if (execution->ledger && op_may_unload(op)) {
 		ledger_catch_up(execution->ledger, library_unload_count());
@@ -162,7 +162,7 @@ static size_t run_race(struct execution *execution, size_t index)
 
 	racer.step.raced = end > index + 1;
 	announce(execution, &racer);
-	if (!call_prepare(&racer))
+	if (!call_prepare(&racer, execution->removals))
 		return index + 1;
 	call_start(&racer, (int)execution->scenario.calls[index - 1].args[0]);
 	/* A census would spoil the timing of a race, but not that of a call which waits. */

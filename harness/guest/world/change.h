@@ -24,7 +24,7 @@ int device_add(int dev);
 /* In a forked child, closes and unmaps the parent's devices. Only @kept_fd stays open. */
 void let_go_of_devices(int kept_fd);
 /*
- * Neither rxe nor siw can take a context away, so a removal sleeps until the last one is
+ * Unless the driver can take a context away, a removal sleeps until the last one is
  * closed. If a context is open, a helper process does the removal, so the caller sees the events.
  */
 int device_delete(int dev);
