@@ -98,17 +98,7 @@ test_ending_a_connect_that_siw_cannot_cancel_is_no_hang() {
 
 test_a_tcp_connect_that_nobody_answers_is_no_hang() {
 	build_kernel
-	cat >silent.rxe <<-EOF
-		vlan_add(dev=0)
-		ch = rdma_create_event_channel()
-		id = rdma_create_id(ch)
-		rdma_resolve_addr(id, src=vlan0, dst=vlan1, port=7471)
-		expect(ch, event=addr_resolved)
-		rdma_resolve_route(id)
-		expect(ch, event=route_resolved)
-		rdma_create_qp(id)
-		rdma_connect(id)
-	EOF
+	{ echo 'vlan_add(dev=0)' && unanswered_connect | sed 's/dst=dev1/src=vlan0, dst=vlan1/'; } >silent.rxe
 	rxefuzz 0 repro --json --kernel kernel --device siw silent.rxe
 	json '.calls[-1].result == "ETIMEDOUT"'
 }
