@@ -39,6 +39,7 @@ test_no_refusal_is_expected_of_a_removed_device() {
 		pd = ibv_alloc_pd(ctx)
 		cq = ibv_create_cq(ctx)
 		qp = ibv_create_qp(pd, cq, cq)
+		rdma_link_delete(dev=0)
 		ibv_destroy_cq(cq)
 		rdma_link_delete(dev=1)
 		ibv_destroy_cq(cq)

@@ -1,6 +1,7 @@
 #include "guest/exec/call.h"
 
 #include <errno.h>
+#include <infiniband/verbs.h>
 #include <signal.h>
 
 #include "guest/runtime/library.h"
@@ -54,9 +55,20 @@ static int64_t find_released(const struct step *step)
 	return op->args[0].released ? step->call->args[0] : NO_HANDLE;
 }
 
-static bool is_legal(struct step *step, int64_t released, bool after_removal)
+/* Some drivers take their contexts away when a device is removed. Every destroy then succeeds. */
+static bool has_lost_context(const struct attempt *attempt)
 {
+	struct ibv_context *context = (struct ibv_context *)attempt->step.context;
+	struct ibv_device_attr ignored;
+
+	return attempt->after_removal && context && ibv_query_device(context, &ignored) == EIO;
+}
+
+static bool is_legal(struct attempt *attempt)
+{
+	struct step *step = &attempt->step;
 	const struct op *op = call_op(step->call);
+	int64_t released = attempt->released;
 
 	if (released == NO_HANDLE)
 		return !op->detaches && !op->skips(step);
@@ -66,9 +78,7 @@ static bool is_legal(struct step *step, int64_t released, bool after_removal)
 	if (object->borrowed || (object->users && op->in_use == IN_USE_SKIPPED) ||
 	    (object->pins && op->in_use != IN_USE_ORPHANS))
 		return false;
-	/* Where a removal takes contexts away, as rxe's does in Linux 7.3, no destroy is refused.
-	 */
-	if (after_removal && object->users && op->in_use == IN_USE_REFUSED)
+	if (object->users && op->in_use == IN_USE_REFUSED && has_lost_context(attempt))
 		return false;
 	return !op->skips(step);
 }
@@ -213,7 +223,7 @@ uint32_t call_patience(const struct call *call)
 	return wait_ms;
 }
 
-bool call_prepare(struct attempt *attempt, bool after_removal)
+bool call_prepare(struct attempt *attempt)
 {
 	struct step *step = &attempt->step;
 	const struct op *op = call_op(step->call);
@@ -223,7 +233,7 @@ bool call_prepare(struct attempt *attempt, bool after_removal)
 	if (!gather_values(step, attempt->result) || library_bind(op->family->library, &ignored))
 		return false;
 	attempt->released = find_released(step);
-	if (!is_legal(step, attempt->released, after_removal))
+	if (!is_legal(attempt))
 		return false;
 	attempt->result->status = CALL_NOT_REACHED;
 	attempt->blocks = op->blocks(step);
@@ -326,7 +336,7 @@ static bool fault_broke_release(const struct attempt *attempt)
 	return false;
 }
 
-static void record_clean_up(const struct attempt *attempt, bool after_removal)
+static void record_clean_up(const struct attempt *attempt)
 {
 	const struct step *step = &attempt->step;
 	const struct refusals before = attempt->refusals_before, now = command_refusals();
@@ -346,12 +356,13 @@ static void record_clean_up(const struct attempt *attempt, bool after_removal)
 					  RELEASE_REFUSED :
 					  RELEASE_DONE;
 	object->excused |= attempt->injection.broke_clean_up ||
-			   (releases && fault_broke_release(attempt)) || (after_removal && denied);
+			   (releases && fault_broke_release(attempt)) ||
+			   (attempt->after_removal && denied);
 	/* What a user inside the kernel makes stays until its device is removed. */
 	object->excused |= op_starts_kernel_user(call_op(step->call));
 }
 
-bool call_record(struct attempt *attempt, bool after_removal)
+bool call_record(struct attempt *attempt)
 {
 	struct step *step = &attempt->step;
 	struct call_result *result = attempt->result;
@@ -365,7 +376,7 @@ bool call_record(struct attempt *attempt, bool after_removal)
 		record_success(step);
 	if (releases)
 		orphaned = record_release(step, (size_t)attempt->released, result);
-	record_clean_up(attempt, after_removal);
+	record_clean_up(attempt);
 	call_op(step->call)->then(step);
 	result->breach = result->breach ?: step->breach;
 	return orphaned;

@@ -14,6 +14,8 @@ struct attempt {
 	bool injects;
 	/* It releases what the scenario left over, and what it allocates is tracked. */
 	bool cleans_up;
+	/* A device may have been removed. */
+	bool after_removal;
 	struct call_result *result;
 
 	/* The rest is call.c's. */
@@ -25,8 +27,8 @@ struct attempt {
 
 /* The milliseconds that the call's arguments allow it to wait. */
 uint32_t call_patience(const struct call *call);
-/* False if the call has to be skipped. @after_removal says that a device has been removed. */
-bool call_prepare(struct attempt *attempt, bool after_removal);
+/* False if the call has to be skipped. */
+bool call_prepare(struct attempt *attempt);
 void call_make(struct attempt *attempt);
 /* Instead of call_make(), in a second thread. The objects are not touched until it ends. */
 void call_start(struct attempt *attempt, int head_start_us);
@@ -35,4 +37,4 @@ void call_join(struct attempt *attempt);
  * Enters the call's outcome among the objects.
  * Returns true if the call took a container from under live objects.
  */
-bool call_record(struct attempt *attempt, bool after_removal);
+bool call_record(struct attempt *attempt);

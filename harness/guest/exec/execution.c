@@ -62,6 +62,7 @@ static struct attempt attempt_at(const struct execution *execution, const struct
 			       .index = (uint16_t)index,
 			       .report = execution->report,
 			       .counts_stops = execution->counts_stops },
+		.after_removal = execution->removals,
 		.result = result,
 	};
 }
@@ -87,7 +88,8 @@ static void conclude(struct execution *execution, struct attempt *attempt)
 	const struct op *op = call_op(attempt->step.call);
 
 	execution->removals += (op->flags & OP_REVOKES) && attempt->invoked;
-	execution->spent |= call_record(attempt, execution->removals) || attempt->injection.lasting;
+	attempt->after_removal = execution->removals;
+	execution->spent |= call_record(attempt) || attempt->injection.lasting;
 	execution->report->head.connected |= attempt->step.connected;
 	if (library_unload_count() != unloads)
 		heap_after_unload();
@@ -122,7 +124,7 @@ static void run_call(struct execution *execution, struct attempt *attempt)
 	const struct op *op = call_op(attempt->step.call);
 
 	announce(execution, attempt);
-	if (!call_prepare(attempt, execution->removals))
+	if (!call_prepare(attempt))
 		return;
 	if (execution->ledger && op_may_unload(op)) {
 		ledger_catch_up(execution->ledger, library_unload_count());
@@ -162,7 +164,7 @@ static size_t run_race(struct execution *execution, size_t index)
 
 	racer.step.raced = end > index + 1;
 	announce(execution, &racer);
-	if (!call_prepare(&racer, execution->removals))
+	if (!call_prepare(&racer))
 		return index + 1;
 	call_start(&racer, (int)execution->scenario.calls[index - 1].args[0]);
 	/* A census would spoil the timing of a race, but not that of a call which waits. */
