@@ -21,7 +21,7 @@ build_kernel() {
 # run_while PID COMMAND...: waits for that child, and ends it once the command fails.
 run_while() {
 	until timeout 2 tail --pid "$1" -f /dev/null; do
-		"${@:2}" || kill "$1" || true
+		"${@:2}" || kill "$1" 2>/dev/null || true
 	done
 	wait "$1" || true
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -14,12 +15,20 @@
 #define LONGEST_IDLE_WAIT MILLISECONDS(100)
 
 static int load_fd = -1, uptime_fd = -1;
+static _Atomic int waiters;
+
+/* A child has none of its parent's other threads. */
+static void forget_waiters(void)
+{
+	waiters = 0;
+}
 
 int idle_start(void)
 {
 	/* With this on, a task that has gone to sleep may still be counted as running. */
 	if (!world_is_native())
 		file_set("/sys/kernel/debug/sched/features", "NO_DELAY_DEQUEUE");
+	pthread_atfork(NULL, NULL, forget_waiters);
 	load_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
 	uptime_fd = open("/proc/uptime", O_RDONLY | O_CLOEXEC);
 	return load_fd < 0 ? -errno : 0;
@@ -40,11 +49,12 @@ micros idle_total(void)
 static int running_tasks(void)
 {
 	char line[96] = "";
-	const char *field =
-		pread(load_fd, line, sizeof(line) - 1, 0) > 0 ? strchr(line, '/') : NULL;
 
-	while (field && field > line && field[-1] != ' ')
-		field--;
+	if (pread(load_fd, line, sizeof(line) - 1, 0) <= 0)
+		return 0;
+
+	const char *field = memrchr(line, ' ', strcspn(line, "/"));
+
 	return field ? (int)strtol(field, NULL, 10) : 0;
 }
 
@@ -55,8 +65,6 @@ bool idle_others_are_running(void)
 
 static void wait_at_most(micros span)
 {
-	static _Atomic int waiters;
-
 	if (!idle_others_are_running())
 		return;
 

@@ -24,16 +24,13 @@
 /* The guest did not get as far as the agent. */
 #define NO_BOOT (-ENOEXEC)
 #define QUOTED 1200U
-/* siw's connect blocks until TCP gives up. After the usual two minutes it would pass for a hang. */
-#define FEW_SYN_RETRIES "sysctl.net.ipv4.tcp_syn_retries=1"
 
 int guest_prepare(struct guest *guest, const struct guest_options *options, struct error *error)
 {
 	const char *driver = options->siw ? "siw" : "rxe";
 
 	*guest = (struct guest){ .plan = { .accel = options->accel }, .options = *options };
-	SET_TEXT(guest->plan.environment, DRIVER_VARIABLE "=%s%s%s%s", driver,
-		 options->siw && !options->native ? " " FEW_SYN_RETRIES : "",
+	SET_TEXT(guest->plan.environment, DRIVER_VARIABLE "=%s%s%s", driver,
 		 options->guard_heap ? " " GUARD_VARIABLE "=1" : "",
 		 options->allow_link_changes ? " " LINK_CHANGES_VARIABLE "=1" : "");
 	if (guest->options.native) {

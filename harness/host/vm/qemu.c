@@ -5,11 +5,15 @@
 #include "base/hash.h"
 #include "wire/job.h"
 
-/* Addresses are fixed so that a run can be repeated. An NMI asks a silent guest for its stack. */
+/*
+ * Addresses are fixed so that a run can be repeated. An NMI asks a silent guest for its stack.
+ * siw's connect blocks until TCP gives up, and the usual two minutes would pass for a hang.
+ */
 static const char kernel_arguments[] =
 	"console=ttyS0 loglevel=5 panic=-1 oops=panic reboot=t mitigations=off nokaslr norandmaps "
 	"no_timer_check tsc=reliable rcupdate.rcu_expedited=1 cryptomgr.notests audit=0 "
-	"init_on_alloc=0 log_buf_len=1M preempt=full unknown_nmi_panic";
+	"init_on_alloc=0 log_buf_len=1M preempt=full unknown_nmi_panic "
+	"sysctl.net.ipv4.tcp_syn_retries=1";
 
 static const char *const fixed_arguments[] = {
 	QEMU_PROGRAM,
