@@ -66,6 +66,14 @@ test_a_leak_piles_up() {
 	json '.findings | length == 1 and (.[0] | .blame == "kernel" and .leaked[0].count == 8)'
 }
 
+test_a_campaign_sees_a_leak_on_an_error_path_that_it_takes_once() {
+	mkdir -p work/corpus
+	grep -v check_pile "$ROOT/corpus/known/built-kernel/rnbd-device-unfreed.rxe" >work/corpus/once.rxe
+	rxefuzz 1 fuzz --json --empty-corpus --confirm-only --iterations 1 --vms 1 --work work \
+		--kernel "$(kernel memory-7.3)"
+	json 'any(.findings[]; .title == "objects from rnbd_clt_map_device pile up")'
+}
+
 test_a_session_shows_its_files_and_takes_another_path() {
 	printf '%s\n' 'disk = rnbd_map()' 'rtrs_show(disk)' 'rtrs_show(disk, server=1)' \
 		'rtrs_clt_set(disk, file=add_path, value=way_back)' 'rtrs_clt_remove_path(disk, path=1)' >session.rxe

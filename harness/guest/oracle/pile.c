@@ -36,8 +36,10 @@ struct tallies {
 	} at[MOST_CALLERS];
 };
 
-/* The most old objects that each caller has had. The agent and its executors share it. */
-static struct tallies *records;
+/* The most objects that each caller has had. The agent and its executors share it. */
+static struct records {
+	struct tallies old, of_any_age;
+} * records;
 
 static struct tally *tally_of(struct tallies *tallies, uint32_t caller)
 {
@@ -78,13 +80,16 @@ static void count_all(struct tallies *tallies)
 
 void pile_begin_epoch(struct report_head *head)
 {
-	if (oracle_is_on(ORACLE_PILE))
-		head->epoch = ++probe_area()->pile.epoch;
+	if (!oracle_is_on(ORACLE_PILE))
+		return;
+	head->epoch = ++probe_area()->pile.epoch;
+	if (head->epoch == 1)
+		count_objects(&records->of_any_age, UINT32_MAX);
 }
 
-static void hint_at_record(struct report_head *head, const struct tally *now)
+static void hint_at_record(struct report_head *head, struct tallies *most, const struct tally *now)
 {
-	struct tally *record = tally_of(records, now->caller);
+	struct tally *record = tally_of(most, now->caller);
 
 	if (now->count <= record->count)
 		return;
@@ -96,19 +101,28 @@ static void hint_at_record(struct report_head *head, const struct tally *now)
 
 void pile_survey(struct report_head *head)
 {
-	static struct tallies old;
+	static struct tallies now;
 
 	if (!head->epoch)
 		return;
-	hint_at_record(head, &(struct tally){ MULTICAST_CALLER,
-					      (uint32_t)memberships_count(MEMBERSHIPS_LINK),
-					      head->epoch > 1 ? head->epoch : 0 });
+	hint_at_record(head, &records->old,
+		       &(struct tally){ MULTICAST_CALLER,
+					(uint32_t)memberships_count(MEMBERSHIPS_LINK),
+					head->epoch > 1 ? head->epoch : 0 });
+	/* An error path may be taken only once, and the guest may not live until its leak is old.
+	 */
+	if (head->fired_count) {
+		count_objects(&now, UINT32_MAX);
+		for (size_t i = 0; i < MOST_CALLERS; i++)
+			if (now.at[i].newest_epoch == head->epoch)
+				hint_at_record(head, &records->of_any_age, &now.at[i]);
+	}
 	if (head->epoch % OLD_AGE)
 		return;
-	count_objects(&old, head->epoch - OLD_AGE);
+	count_objects(&now, head->epoch - OLD_AGE);
 	for (size_t i = 0; i < MOST_CALLERS; i++)
-		if (old.at[i].caller)
-			hint_at_record(head, &old.at[i]);
+		if (now.at[i].caller)
+			hint_at_record(head, &records->old, &now.at[i]);
 }
 
 /* The counts after round 0 and after the latest round. */

@@ -5,7 +5,7 @@
 
 /* Before each run: stamps the objects that the run makes with its epoch. */
 void pile_begin_epoch(struct report_head *head);
-/* After each run: hints at the earlier runs that may have added to a pile. */
+/* After each run: hints at the runs that may have added to a pile. */
 void pile_survey(struct report_head *head);
 /*
  * After each round of a scenario, from round 0 on. Returns true while another round is needed.

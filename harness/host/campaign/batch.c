@@ -95,12 +95,16 @@ static struct batch_input *input_of_epoch(const struct batch *batch, uint32_t ep
 	return NULL;
 }
 
-/* Most hints are of caches that fill up, so a caller's later ones are followed ever more seldom. */
-static bool is_worth_following(struct batch *batch, const struct pile_hint *hint)
+/*
+ * Most hints are of caches that fill up, so a caller's later ones are followed ever more seldom.
+ * Its first is followed only after a fault, whose error path may not be taken again.
+ */
+static bool is_worth_following(struct batch *batch, const struct pile_hint *hint,
+			       const struct batch_input *input)
 {
 	uint16_t times = ++batch->pile_hints[hint->caller % ARRAY_SIZE(batch->pile_hints)];
 
-	return times > 1 && !(times & (times - 1));
+	return (times > 1 || json_array_size(input->faults)) && !(times & (times - 1));
 }
 
 static int repeat_hinted_inputs(struct batch *batch, const struct report_head *head,
@@ -115,7 +119,7 @@ static int repeat_hinted_inputs(struct batch *batch, const struct report_head *h
 		struct batch_input *input = input_of_epoch(batch, head->pile_hints[i].epoch);
 
 		if (!input || input->is_explained || batch->pile_credit < -PILE_ADVANCE ||
-		    !is_worth_following(batch, &head->pile_hints[i]))
+		    !is_worth_following(batch, &head->pile_hints[i], input))
 			continue;
 
 		auto_scenario scenario = scenario_copy(&input->scenario);
