@@ -118,12 +118,12 @@ static void before_call(struct injection *injection)
 }
 
 /* Of the point that the probe has counted as number @nth since it was armed. */
-static uint32_t origin_of(enum fault_kind kind, uint32_t nth)
+static struct probe_origin origin_of(enum fault_kind kind, uint32_t nth)
 {
 	const struct probe_origins *origins = &probe_area()->origins;
 
 	if (!probe_has_origins() || nth - 1 >= PROBE_MOST_ORIGINS)
-		return 0;
+		return (struct probe_origin){ 0 };
 	if (kind == FAULT_KALLOC || kind == FAULT_KWORK)
 		return (kind == FAULT_KALLOC ? origins->task : origins->background)[nth - 1];
 	return origins->calls[probe_calls[kind]][nth - 1];
@@ -133,12 +133,14 @@ static uint32_t origin_of(enum fault_kind kind, uint32_t nth)
 static struct fault_point point_at(uint16_t call, uint16_t op, enum fault_kind kind,
 				   uint32_t before, uint32_t nth)
 {
+	const struct probe_origin origin = origin_of(kind, nth);
 	struct fault_point point = {
 		.call = call,
 		.kind = (uint8_t)kind,
 		.nth = before + nth,
 		.site = (uint32_t)hash_number(before + nth, (uint64_t)kind << 16 | op),
-		.origin = origin_of(kind, nth),
+		.origin = origin.frames,
+		.place = origin.place,
 	};
 
 	strncpy(point.function, fault_types[kind].kernel_function, sizeof(point.function) - 1);

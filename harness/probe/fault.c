@@ -107,7 +107,7 @@ bool rxefuzz_awaits_site(struct probe_fault *fault, char *site, unsigned long ca
 	return false;
 }
 
-static u32 origin_of(const unsigned long *stack, unsigned int depth)
+static u32 hash_frames(const unsigned long *stack, unsigned int depth)
 {
 	u32 all = 0, innermost = 0;
 
@@ -122,16 +122,17 @@ static u32 origin_of(const unsigned long *stack, unsigned int depth)
 	return hash_32(innermost, 16) << 16 | all >> 16;
 }
 
-bool rxefuzz_fires(struct probe_fault *fault, char *site, u32 *origins, const unsigned long *stack,
-		   unsigned int depth)
+bool rxefuzz_fires(struct probe_fault *fault, char *site, struct probe_origin *origins,
+		   const unsigned long *stack, unsigned int depth)
 {
 	const unsigned long *caller = stack;
 	u32 nth, seen = atomic_inc_return((atomic_t *)&fault->seen);
 
-	if (seen - 1 < PROBE_MOST_ORIGINS)
-		origins[seen - 1] = origin_of(stack, depth);
 	while (*caller < MODULES_VADDR)
 		caller++;
+	if (seen - 1 < PROBE_MOST_ORIGINS)
+		origins[seen - 1] = (struct probe_origin){ hash_frames(stack, depth),
+							   rxefuzz_place(*caller - 1) };
 	if (rxefuzz_awaits_site(fault, site, *caller, seen))
 		return false;
 	nth = READ_ONCE(fault->nth);
@@ -150,7 +151,8 @@ static noinline bool fault_fires(struct probe_fault *fault, const struct kmem_ca
 {
 	struct probe_area *area = rxefuzz_area;
 	char *site = fault == &area->task ? area->task_site : area->background_site;
-	u32 *origins = fault == &area->task ? area->origins.task : area->origins.background;
+	struct probe_origin *origins =
+		fault == &area->task ? area->origins.task : area->origins.background;
 	unsigned long stack[PROBE_STACK_DEPTH];
 	/* Leave out this function and its caller. */
 	unsigned int depth = stack_trace_save(stack, ARRAY_SIZE(stack), 2);

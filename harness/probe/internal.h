@@ -33,8 +33,8 @@ bool rxefuzz_awaits_site(struct probe_fault *fault, char *site, unsigned long ca
  * Counts a point with this stack, which has a frame of RDMA code, and notes it in @origins.
  * True if @fault fires there.
  */
-bool rxefuzz_fires(struct probe_fault *fault, char *site, u32 *origins, const unsigned long *stack,
-		   unsigned int depth);
+bool rxefuzz_fires(struct probe_fault *fault, char *site, struct probe_origin *origins,
+		   const unsigned long *stack, unsigned int depth);
 /* Whether the innermost of these frames ran for RDMA code. If so, returns that code's frame. */
 unsigned long rxefuzz_rdma_caller(const unsigned long *stack, unsigned int depth);
 /* Counts a call that RDMA code makes. True if it is to fail. */

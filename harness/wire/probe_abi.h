@@ -15,7 +15,7 @@
 /* This reads as one such line, for the pile's `caller_to_name`. */
 #define PROBE_CALLER_NAME "/proc/rxefuzz/caller"
 
-#define PROBE_VERSION 7
+#define PROBE_VERSION 8
 #define PROBE_EDGE_BITS 16
 #define PROBE_EDGES (1 << PROBE_EDGE_BITS)
 #define PROBE_TASK_SLOTS 256
@@ -133,13 +133,17 @@ struct probe_pile {
 
 #define PROBE_MOST_ORIGINS 4096U
 
-/*
- * For each of a fault's first points, two hashes of the RDMA functions' frames on its stack: of the
- * innermost in the high half, and of all in the low half.
- */
+struct probe_origin {
+	/* Hashes of the stack's RDMA frames: the innermost in the high half, and all in the low. */
+	__u32 frames;
+	/* The place in the function that a site would name; 0 outside the RDMA modules. */
+	__u32 place;
+};
+
+/* Of each fault's first points. */
 struct probe_origins {
-	__u32 task[PROBE_MOST_ORIGINS], background[PROBE_MOST_ORIGINS];
-	__u32 calls[PROBE_CALLS][PROBE_MOST_ORIGINS];
+	struct probe_origin task[PROBE_MOST_ORIGINS], background[PROBE_MOST_ORIGINS];
+	struct probe_origin calls[PROBE_CALLS][PROBE_MOST_ORIGINS];
 };
 
 struct probe_area {
@@ -163,7 +167,7 @@ struct probe_area {
 	/* Since version 5. */
 	struct probe_call_fault calls[PROBE_CALLS];
 	struct probe_pile pile;
-	/* Since version 7. Version 6 has a shorter table here, which is not read. */
+	/* Since version 8. Versions 6 and 7 have shorter tables here, which are not read. */
 	struct probe_origins origins;
 };
 

@@ -68,7 +68,7 @@ struct fault_point {
 	 * Its high half stands for the innermost RDMA frame alone.
 	 */
 	uint32_t origin;
-	/* Of a scheduling point: its place in the kernel, or its offset in a library. */
+	/* Its place in the kernel, or a scheduling point's offset in a library; 0 if unknown. */
 	uint32_t place;
 	char function[28];
 };

@@ -55,10 +55,12 @@ static void open_chooser(struct chooser *chooser, const char *work)
 	chooser_open(chooser, &campaign, 0, &guest, &none);
 }
 
+static struct function_names names;
+
 static struct walks *new_walks(void)
 {
 	memset(&campaign, 0, sizeof(campaign));
-	return walks_new(campaign.walk_tries);
+	return walks_new(campaign.walk_tries, &names);
 }
 
 /* Offers a run of @text whose last call has these allocations. */
@@ -118,6 +120,34 @@ static void each_origin_is_failed_before_any_is_failed_again(void **state MAYBE_
 	walks_free(walks);
 }
 
+static void a_point_is_counted_within_its_function(void **state MAYBE_UNUSED)
+{
+	static struct code_function functions[] = { { "first", 0, 100 }, { "second", 100, 200 } };
+	static const uint32_t offsets[] = { 10, 110, 20, 300 };
+	static const struct image image;
+	auto_scenario scenario = parsed(DOMAIN);
+	auto_verdict verdict = { 0 };
+	auto_text taken = { 0 };
+	struct walks *walks = new_walks();
+
+	names.image = &image;
+	names.modules[0].is_read = true;
+	names.modules[0].map = (struct code_map){ .functions = functions, .function_count = 2 };
+	run_well(&scenario, &verdict);
+	add_points(verdict.report, scenario.count - 1, FAULT_COPYOUT, "abcd");
+	for (size_t i = 0; i < ARRAY_SIZE(offsets); i++)
+		verdict.report->points[i].place = PROBE_MODULE_SPAN + offsets[i];
+	walks_offer(walks, &scenario, verdict.report);
+	for (struct scenario step; walks_next(walks, &step); scenario_free(&step)) {
+		const struct fault *fault = step.calls[step.count - 1].faults;
+
+		text_printf(&taken, "%s:%u ", fault->site, fault->target);
+	}
+	assert_string_equal(text_str(&taken), "first:1 second:1 first:2 :4 ");
+	names.image = NULL;
+	walks_free(walks);
+}
+
 static void a_step_that_missed_is_tried_again_but_not_for_ever(void **state MAYBE_UNUSED)
 {
 	static const char *const steps[] = { "1 1+ ", "1 ", "1 ", "" };
@@ -132,7 +162,7 @@ static void a_step_that_missed_is_tried_again_but_not_for_ever(void **state MAYB
 
 static void two_workers_share_their_steps(void **state MAYBE_UNUSED)
 {
-	struct walks *one = new_walks(), *other = walks_new(campaign.walk_tries);
+	struct walks *one = new_walks(), *other = walks_new(campaign.walk_tries, &names);
 
 	offer(one, DOMAIN, "a");
 	offer(other, DOMAIN, "a");
@@ -534,6 +564,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_origin_is_failed_before_any_is_failed_again),
 		cmocka_unit_test(a_step_that_missed_is_tried_again_but_not_for_ever),
+		cmocka_unit_test(a_point_is_counted_within_its_function),
 		cmocka_unit_test(two_workers_share_their_steps),
 		cmocka_unit_test(points_after_a_fault_are_not_walked),
 		cmocka_unit_test(a_worker_is_failed_anew_for_a_user_inside_the_kernel),

@@ -55,7 +55,7 @@ bool probe_has_calls(void)
 
 bool probe_has_origins(void)
 {
-	return probe_area() && probe_area()->version >= 7;
+	return probe_area() && probe_area()->version >= 8;
 }
 
 uint8_t probe_take_nearness(struct report *report)

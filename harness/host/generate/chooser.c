@@ -37,7 +37,8 @@ void chooser_open(struct chooser *chooser, struct campaign *campaign, unsigned i
 	corpus_open(&chooser->corpus, settings->work, !settings->empty_corpus);
 	chooser->sites = site_map_new();
 	chooser->avoidance = avoidance_new();
-	chooser->walks = walks_new(campaign->walk_tries);
+	chooser->names.image = &guest->image;
+	chooser->walks = walks_new(campaign->walk_tries, &chooser->names);
 	chooser->novelty = &campaign->novelty;
 	if (settings->races && !settings->no_faults && !settings->unguided)
 		chooser->pairs = pairs_new(campaign->order_tries, &guest->image);
@@ -64,6 +65,7 @@ void chooser_close(struct chooser *chooser)
 	site_map_free(chooser->sites);
 	avoidance_free(chooser->avoidance);
 	walks_free(chooser->walks);
+	function_names_free(&chooser->names);
 	budget_free(&chooser->budget);
 	scenario_free(&chooser->follow_up);
 }

@@ -20,6 +20,7 @@ struct chooser {
 	struct generator generator;
 	struct site_map *sites;
 	struct avoidance *avoidance;
+	struct function_names names;
 	struct walks *walks;
 	struct novelty *novelty;
 	/* NULL without --races. Its steps then take the place of the walks. */

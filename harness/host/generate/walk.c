@@ -51,8 +51,11 @@ struct step {
 
 struct walks {
 	_Atomic uint8_t *tries;
+	struct function_names *names;
 	bool is_queued[WALK_SLOTS];
 	uint8_t other_paths[WALK_SLOTS];
+	/* The run whose points are being queued. */
+	const struct report *offered;
 	struct step *steps;
 	size_t count;
 	/* Cheap and costly steps each get half of the time. */
@@ -62,11 +65,12 @@ struct walks {
 	uint32_t findings_key;
 };
 
-struct walks *walks_new(_Atomic uint8_t tries[WALK_SLOTS])
+struct walks *walks_new(_Atomic uint8_t tries[WALK_SLOTS], struct function_names *names)
 {
 	struct walks *walks = xcalloc(1, sizeof(*walks));
 
 	walks->tries = tries;
+	walks->names = names;
 	return walks;
 }
 
@@ -123,6 +127,27 @@ static bool is_costly(const struct scenario *scenario)
 	return !scenario_can_run_warm(scenario) || !(scenario_flags(scenario) & OP_WARMS);
 }
 
+static const char *site_of(struct function_names *names, const struct fault_point *point)
+{
+	return point->place ? function_names_at(names, point->place) : "";
+}
+
+/* In a long call a point's number varies from run to run, so it is counted within its function. */
+static struct fault fault_at(struct function_names *names, const struct report *report,
+			     const struct fault_point *point)
+{
+	struct fault fault = { .kind = point->kind, .target = point->nth };
+	const char *site = site_of(names, point);
+
+	if (!*site || !fault_set_site(&fault, site))
+		return fault;
+	fault.target = 0;
+	for (const struct fault_point *at = report->points; at <= point; at++)
+		fault.target += at->call == point->call && at->kind == point->kind &&
+				streq(site_of(names, at), site);
+	return fault;
+}
+
 static bool queue(struct walks *walks, struct input *input, const struct fault_point *point,
 		  enum reason reason, uint64_t path)
 {
@@ -132,10 +157,14 @@ static bool queue(struct walks *walks, struct input *input, const struct fault_p
 	if (walks->is_queued[key] || walks->tries[key] >= MOST_TRIES)
 		return false;
 	walks->is_queued[key] = true;
+
+	struct fault fault = fault_at(walks->names, walks->offered, point);
+
+	fault.sticky = reason == STICKY;
 	*APPEND(walks->steps, walks->count) = (struct step){
 		.input = input,
 		.call = point->call,
-		.fault = { .kind = point->kind, .target = point->nth, .sticky = reason == STICKY },
+		.fault = fault,
 		.reason = reason,
 		.key = key,
 		.findings_key = line_key_of(origin, LINE_FINDINGS),
@@ -206,6 +235,7 @@ void walks_offer(struct walks *walks, const struct scenario *scenario, const str
 		input->scenario.calls[i].fault_count = 0;
 	}
 	input->costly = is_costly(&input->scenario);
+	walks->offered = report;
 	for (size_t i = 0; i < report->head.point_count; i++) {
 		tally->rounds[round_slot(&report->points[i])]++;
 		tally->totals[total_slot(&report->points[i])]++;

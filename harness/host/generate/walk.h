@@ -6,12 +6,13 @@
 
 #include "base/deadline.h"
 #include "host/state/campaign.h"
+#include "host/symbols/function_names.h"
 #include "wire/report.h"
 
 struct walks;
 
-/* The workers share @tries, so that no two take the same step. */
-struct walks *walks_new(_Atomic uint8_t tries[WALK_SLOTS]);
+/* The workers share @tries, so that no two take the same step. @names is borrowed. */
+struct walks *walks_new(_Atomic uint8_t tries[WALK_SLOTS], struct function_names *names);
 void walks_free(struct walks *walks);
 /* Given a clean run, queues a step for each of its points that is new in some way. */
 void walks_offer(struct walks *walks, const struct scenario *scenario, const struct report *report);
