@@ -140,7 +140,7 @@ static struct fault_point point_at(uint16_t call, uint16_t op, enum fault_kind k
 		.nth = before + nth,
 		.site = (uint32_t)hash_number(before + nth, (uint64_t)kind << 16 | op),
 		.origin = origin.frames,
-		.place = origin.place,
+		.place = probe_host_place(origin.place),
 	};
 
 	strncpy(point.function, fault_types[kind].kernel_function, sizeof(point.function) - 1);
