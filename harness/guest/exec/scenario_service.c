@@ -151,6 +151,9 @@ static void serve(struct wire *wire)
 {
 	unsigned int round = 0;
 
+	/* Events would pile up in the contexts of an idle warm executor. */
+	if (wire->request.flags & REQUEST_PILE)
+		child_dismiss(&warm);
 	do
 		run(wire);
 	while (!wire->turns.handed_back && (wire->request.flags & REQUEST_PILE) &&
