@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "guest/world/change.h"
+#include "guest/world/idle.h"
 #include "guest/world/vlan.h"
 #include "ops/shared/support.h"
 #include "ops/world.h"
@@ -18,14 +19,21 @@ static const struct constant own_addresses[] = {
 	{ 0 },
 };
 
-/* Cutting such a connection would look like a hang: see struct kernel_user. */
+/*
+ * Cutting such a connection would look like a hang: see struct kernel_user. One that has ended
+ * closes in the background, so this lets that finish.
+ */
 static inline bool kernel_needs_peer(const struct step *step)
 {
 	for_each_kernel_user(user) {
-		for (size_t i = 0; user->waits_for_peer && i < step->index; i++)
-			if (step->objects->at[i].kind == user->waits_for_peer &&
-			    step->objects->at[i].life != LIFE_GONE)
+		for (size_t i = 0; user->waits_for_peer && i < step->index; i++) {
+			if (call_op(&step->objects->scenario->calls[i])->makes !=
+			    user->waits_for_peer)
+				continue;
+			if (object_exists(&step->objects->at[i]))
 				return true;
+			idle_wait_patiently();
+		}
 	}
 	return false;
 }

@@ -74,6 +74,12 @@ test_a_campaign_sees_a_leak_on_an_error_path_that_it_takes_once() {
 	json 'any(.findings[]; .title == "objects from rnbd_clt_map_device pile up")'
 }
 
+test_an_address_that_goes_just_after_an_unmap_is_no_hang() {
+	printf '%s\n' 'hold_kernel_work()' 'disk = rnbd_map()' 'rnbd_unmap(disk)' 'address_remove(addr=dev0)' >cut.rxe
+	rxefuzz 0 repro --json --kernel "$(kernel memory-7.3)" cut.rxe
+	json '.calls[-1].result == "ok"'
+}
+
 test_a_session_shows_its_files_and_takes_another_path() {
 	printf '%s\n' 'disk = rnbd_map()' 'rtrs_show(disk)' 'rtrs_show(disk, server=1)' \
 		'rtrs_clt_set(disk, file=add_path, value=way_back)' 'rtrs_clt_remove_path(disk, path=1)' >session.rxe
