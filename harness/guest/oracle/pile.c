@@ -37,9 +37,11 @@ struct tallies {
 };
 
 /* The most objects that each caller has had. The agent and its executors share it. */
-static struct records {
+struct records {
 	struct tallies old, of_any_age;
-} * records;
+};
+
+static struct records *records;
 
 static struct tally *tally_of(struct tallies *tallies, uint32_t caller)
 {
@@ -109,8 +111,7 @@ void pile_survey(struct report_head *head)
 		       &(struct tally){ MULTICAST_CALLER,
 					(uint32_t)memberships_count(MEMBERSHIPS_LINK),
 					head->epoch > 1 ? head->epoch : 0 });
-	/* An error path may be taken only once, and the guest may not live until its leak is old.
-	 */
+	/* An error path may be taken only once, and the guest may die before its leak is old. */
 	if (head->fired_count) {
 		count_objects(&now, UINT32_MAX);
 		for (size_t i = 0; i < MOST_CALLERS; i++)
