@@ -5,6 +5,7 @@
 
 #include "host/campaign/intake.h"
 #include "scenario/parse.h"
+#include "triage/bugs/by_site.h"
 #include "triage/judge/confirm.h"
 #include "triage/pipeline/pipeline.h"
 #include "triage/store/backlog.h"
@@ -69,6 +70,23 @@ static void runs_add_up_to_one_verdict(void **state MAYBE_UNUSED)
 		assert_int_equal(verdict.findings.at->hits, cases[i].hits);
 		assert_int_equal(verdict.findings.at->runs, cases[i].made);
 	}
+}
+
+static void a_fault_that_names_its_site_is_tried_at_the_points_beside(void **state MAYBE_UNUSED)
+{
+	static const char text[] = "rnbd_map() fail(kalloc=14, in=rtrs_clt_open)\n";
+	struct script script = { { play }, "f" };
+	struct other_symptom other = { 0 };
+	auto_scenario scenario = { 0 };
+	auto_findings seen = { 0 };
+	struct error error;
+
+	assert_int_equal(scenario_parse("input", text, strlen(text), &scenario, &error), 0);
+	findings_add(&seen, "leak", "library", "bug", "bug");
+	assert_int_equal(scenario_search_sites(&script.runner, &scenario, seen.at, &other, &error),
+			 1);
+	assert_int_equal(scenario.calls->faults->target, 11);
+	assert_string_equal(scenario.calls->faults->site, "rtrs_clt_open");
 }
 
 static void confirming_makes_only_the_runs_that_it_needs(void **state MAYBE_UNUSED)
@@ -268,6 +286,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(runs_add_up_to_one_verdict),
+		cmocka_unit_test(a_fault_that_names_its_site_is_tried_at_the_points_beside),
 		cmocka_unit_test(confirming_makes_only_the_runs_that_it_needs),
 		IN_WORK(cheap_triage_goes_first_and_known_findings_get_none),
 		IN_WORK(a_report_of_kasan_waits_for_a_kernel_that_has_it),

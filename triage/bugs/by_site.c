@@ -5,6 +5,8 @@
 
 /* A function that allocates more often than this in one call keeps its faults' numbers. */
 #define MOST_TRIES 24U
+/* Within one function the count moves only a little, as when a cache has to be refilled. */
+#define MOST_DRIFT 3U
 
 /* 0 if the fault did not fire. */
 static uint32_t point_hit(const struct report *report, size_t call, size_t fault)
@@ -88,14 +90,19 @@ static int search_site(struct runner *runner, struct scenario *scenario, size_t 
 	struct fault *fault = &scenario->calls[call].faults[index];
 	const struct fault numbered = *fault;
 	const char *site = site_seen(finding, &scenario->calls[call], fault);
+	uint32_t first = 1, last = MIN(numbered.target, MOST_TRIES);
 	auto_verdict verdict = { 0 };
 	int err = 0;
 
-	if (!site || *fault->site || fault_types[fault->kind].targets ||
-	    !fault_set_site(fault, site))
+	if (*fault->site) {
+		if (fault_types[fault->kind].stops)
+			return 0;
+		first = numbered.target > MOST_DRIFT ? numbered.target - MOST_DRIFT : 1;
+		last = numbered.target + MOST_DRIFT;
+	} else if (!site || fault_types[fault->kind].targets || !fault_set_site(fault, site)) {
 		return 0;
-	for (fault->target = 1; fault->target <= MIN(numbered.target, MOST_TRIES);
-	     fault->target++) {
+	}
+	for (fault->target = first; fault->target <= last; fault->target++) {
 		err = runner->run(runner, scenario, RUN_QUICK, &verdict, error);
 		if (!err && findings_find(&verdict.findings, finding->id))
 			return 1;

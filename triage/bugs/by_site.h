@@ -20,9 +20,9 @@ struct other_symptom {
 };
 
 /*
- * For a @finding that @scenario once gave, but whose numbered fault now lands elsewhere. Tries each
- * fault at the points of the site where it had fired. Returns 1, with the fault moved there, if
- * that gives the finding. @other starts as { 0 }.
+ * For a @finding that @scenario once gave, but whose fault now lands elsewhere. Tries each fault
+ * at the points of the site where it had fired, or at those next to the one that it names. Returns
+ * 1, with the fault moved there, if that gives the finding. @other starts as { 0 }.
  */
 int scenario_search_sites(struct runner *runner, struct scenario *scenario,
 			  const struct finding *finding, struct other_symptom *other,
