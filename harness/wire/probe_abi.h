@@ -131,7 +131,7 @@ struct probe_pile {
 	} objects[PROBE_PILE_WAYS << PROBE_PILE_BITS];
 };
 
-#define PROBE_MOST_ORIGINS 4096U
+#define PROBE_MOST_ORIGINS 16384U
 
 struct probe_origin {
 	/* Hashes of the stack's RDMA frames: the innermost in the high half, and all in the low. */
