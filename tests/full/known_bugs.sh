@@ -16,6 +16,19 @@ built_kernel() {
 	echo "$KERNELS/$1"
 }
 
+built_7_3() {
+	[ -d "$KERNELS/memory-7.3" ] || "$RXEFUZZ" kernel build --profile memory -o "$KERNELS/memory-7.3" \
+		--source "$("$ROOT/scripts/fetch-kernel" --source 7.3)" >&2
+	echo "$KERNELS/memory-7.3"
+}
+
+# is_not_new SCENARIO OPTION...: it must run, though its fault may miss.
+is_not_new() {
+	timeout -k 5 1800 "$RXEFUZZ" repro --json --known "$KNOWN" "${@:2}" "$1" >out 2>err ||
+		[ $? = 125 ] || fail "$(basename "$1" .rxe) gives a new finding"
+	json '.stats.iterations > 0'
+}
+
 # shows_its_bug SCENARIO OPTION...
 shows_its_bug() {
 	local name title options
@@ -25,8 +38,7 @@ shows_its_bug() {
 	mapfile -t options < <(sed -n 's/^# Option: //p' "$1")
 	# A race may go the other way, and background allocations vary in number.
 	for _ in 1 2 3 4 5 6; do
-		timeout -k 5 1800 "$RXEFUZZ" repro --json --known "$KNOWN" "${options[@]}" "${@:2}" \
-			"$1" >out 2>err || [ $? = 125 ] || fail "$name gives a new finding"
+		is_not_new "$@" "${options[@]}"
 		json "all(.findings[]; .known and .listed_as == \"$name\")"
 		if jq -e --arg title "$title" \
 			'any(.findings[] | ., .symptoms[]?; $title == "" or .title == $title)' out >/dev/null; then
@@ -61,10 +73,19 @@ test_the_bugs_that_need_a_debug_kernel() {
 }
 
 test_the_bugs_that_need_a_built_7_3() {
-	[ -d "$KERNELS/memory-7.3" ] || "$RXEFUZZ" kernel build --profile memory -o "$KERNELS/memory-7.3" \
-		--source "$("$ROOT/scripts/fetch-kernel" --source 7.3)" >&2
 	grep -l "$NEEDS_7_3" "$KNOWN"/{races,built-kernel}/*.rxe |
-		each_shows_its_bug --kernel "$KERNELS/memory-7.3"
+		each_shows_its_bug --kernel "$(built_7_3)"
+}
+
+# KASAN and a newer kernel give a bug other titles, and its entry must have those too.
+test_no_listed_scenario_is_new_on_7_3_with_kasan() {
+	local kernel scenario scenarios options
+	kernel=$(built_7_3)
+	mapfile -t scenarios < <(grep -L "$NEEDS_65" "$KNOWN"/*.rxe "$KNOWN"/*/*.rxe)
+	for scenario in "${scenarios[@]}"; do
+		mapfile -t options < <(sed -n 's/^# Option: //p' "$scenario")
+		is_not_new "$scenario" --kernel "$kernel" "${options[@]}"
+	done
 }
 
 test_the_bugs_of_rdma_core_65_or_else_that_they_are_untested() {
