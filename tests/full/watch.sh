@@ -37,10 +37,12 @@ test_fi_pingpong_is_clean() {
 }
 
 # docs/watch.md says where each of these is in perftest's source.
-test_ib_write_bw_leaks_its_first_context_and_its_control_connection() {
+test_ib_write_bw_leaks_its_device_list_its_first_context_and_its_control_connection() {
 	pair 1 'ib_write_bw -R -n 100 -s 4096' 'ib_write_bw -R -n 100 -s 4096 $RXEFUZZ_ADDR'
-	json '[.findings[].leaked[0] | [.made_by.op, .count]] | sort ==
-		[["ibv_open_device", 2], ["rdma_create_event_channel", 2], ["rdma_create_id", 1], ["rdma_get_cm_event", 1]]'
+	json '[.findings[] | [.leaked[] | [.made_by.op, .count]] | unique] | sort == [
+		[["ibv_get_device_list", 2]], [["ibv_open_device", 2]],
+		[["rdma_create_event_channel", 1], ["rdma_create_id", 1]],
+		[["rdma_create_event_channel", 1], ["rdma_get_cm_event", 1]]]'
 }
 
 # The recipe in docs/watch.md.
